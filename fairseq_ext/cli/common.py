@@ -1,0 +1,38 @@
+"""Arguments and streams that several commands share."""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterable
+from io import BufferedIOBase
+from typing import cast
+
+from fairseq_ext.text.files import stream_lines
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    def encoding(name: str) -> str:
+        try:
+            "a".encode(name)
+        except LookupError:
+            raise ArgumentTypeError(f"{name!r} is not a text encoding") from None
+        return name
+
+    parser.add_argument(
+        "--encoding",
+        type=encoding,
+        default="utf-8",
+        help="of the input, such as gb18030 or utf-16 (default: utf-8)",
+    )
+
+
+def filter_lines(convert: Callable[[list[str]], Iterable[str]], encoding: str) -> None:
+    """Standard input to standard output in UTF-8, a block at a time."""
+    for block in stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "standard input", encoding):
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in convert(block)).encode())
+        sys.stdout.buffer.flush()

@@ -1,0 +1,21 @@
+"""Turn checkpoints into a model folder that needs nothing else."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "checkpoints", type=Path, nargs="+", metavar="CHECKPOINT", help="several are averaged"
+    )
+    parser.add_argument(
+        "--data", type=Path, required=True, metavar="DIR", help="the folder it was trained on"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from fairseq_ext.pipeline.model_folder import export
+
+    export(args.checkpoints, args.data, args.out)

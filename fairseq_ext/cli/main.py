@@ -1,0 +1,48 @@
+"""Entry point: finds the command, and turns failures into one line and an exit status."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from fairseq_ext.cli import export, prepare, recipe, score, segment, step, translate
+from fairseq_ext.errors import InputError
+
+_COMMANDS = [recipe, translate, score, prepare, segment, export, step]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fairseq-ext",
+        description="Translation between Chinese and low-resource languages, built on fairseq.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in _COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        summary = module.__doc__
+        module.add_arguments(commands.add_parser(name, help=summary, description=summary))
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    try:
+        status = args.run(args) or 0
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Or Python would complain again when it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except InputError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return status
+
+
+def _fail(message: str) -> int:
+    print(f"fairseq-ext: error: {message}", file=sys.stderr)
+    return 1

@@ -1,0 +1,30 @@
+"""Score translations: BLEU, chrF and TER, with intervals and significance."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from fairseq_ext.cli.common import add_encoding
+from fairseq_ext.text.languages import get_language
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "hypotheses", type=Path, nargs="+", metavar="HYP", help="the first is the baseline"
+    )
+    parser.add_argument("--lang", required=True, metavar="L", help="chooses the tokeniser")
+    parser.add_argument("--ref", type=Path, required=True, metavar="REF")
+    parser.add_argument("--json", action="store_true", help="instead of a Markdown table")
+    parser.add_argument("--no-ter", action="store_true", help="TER is slow on long sentences")
+    add_encoding(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from fairseq_ext.evaluation.comparison import compare_files
+
+    metrics = ["bleu", "chrf"] if args.no_ter else ["bleu", "chrf", "ter"]
+    language = get_language(args.lang)
+    comparison = compare_files(language, args.ref, args.hypotheses, metrics, args.encoding)
+    print(json.dumps(asdict(comparison), indent=2) if args.json else comparison.markdown())

@@ -1,0 +1,31 @@
+"""Normalise text and cut it into words or characters, or undo that."""
+
+from argparse import ArgumentParser, Namespace
+
+from fairseq_ext.cli.common import add_encoding, filter_lines
+from fairseq_ext.text.codec import Rules
+from fairseq_ext.text.languages import SEGMENTERS
+from fairseq_ext.text.subwords import join_pieces
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--lang", required=True, metavar="L")
+    parser.add_argument("--unit", choices=["word", "char"], default="word")
+    parser.add_argument("--segmenter", choices=SEGMENTERS, help="(default: rjieba or nlpo3)")
+    parser.add_argument("--simplify", action="store_true", help="convert Chinese to simplified")
+    parser.add_argument(
+        "--undo", action="store_true", help="join tokens of that --unit, and BPE pieces, again"
+    )
+    add_encoding(parser)
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    rules = Rules(args.lang, args.unit, args.segmenter, simplify=args.simplify)
+
+    def convert(line: str) -> str:
+        if args.undo:
+            return rules.tokenizer.join(join_pieces(line))
+        return " ".join(rules.tokenizer.split(rules.normalize(line)))
+
+    filter_lines(lambda block: map(convert, block), args.encoding)

@@ -1,0 +1,87 @@
+"""Building blocks for recipe scripts."""
+
+import sys
+from argparse import REMAINDER, ArgumentParser, Namespace
+from pathlib import Path
+
+from fairseq_ext.cli.common import positive
+from fairseq_ext.cli.progress import Progress
+from fairseq_ext.storage import replacing
+from fairseq_ext.text.files import write_lines
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    steps = parser.add_subparsers(metavar="STEP", required=True)
+
+    stage = steps.add_parser("run", help="run a command unless its output is up to date")
+    stage.add_argument("--title", required=True)
+    stage.add_argument("--output", type=Path, required=True)
+    stage.add_argument("--input", action="append", default=[])
+    stage.add_argument("command", nargs=REMAINDER)
+    stage.set_defaults(run=_run_stage)
+
+    schedule = steps.add_parser("schedule", help="print fairseq-train flags that suit a corpus")
+    schedule.add_argument("data", type=Path)
+    schedule.add_argument("--epochs", type=positive, required=True)
+    schedule.add_argument("--updates", type=positive, help="overrides --epochs")
+    schedule.set_defaults(run=_print_schedule)
+
+    text = steps.add_parser("hypotheses", help="put fairseq-generate's translations in order")
+    text.add_argument("generated", type=Path)
+    text.add_argument("--out", type=Path, required=True)
+    text.set_defaults(run=_write_hypotheses)
+
+    results = steps.add_parser("results", help="write a table of test scores")
+    results.add_argument(
+        "--run", dest="runs", nargs=3, action="append", metavar=("NAME", "DATA", "DIR"), required=True
+    )
+    results.add_argument("--own-tokens", action="store_true", help="add BLEU on each run's tokens")
+    results.add_argument("--title", required=True)
+    results.add_argument("--out", type=Path, required=True)
+    results.set_defaults(run=_write_results)
+
+    best = steps.add_parser("best", help="print the index of the best checkpoint in validation")
+    best.add_argument("checkpoints", type=Path, nargs="+")
+    best.set_defaults(run=_print_best)
+
+
+def _run_stage(args: Namespace) -> int:
+    from fairseq_ext.pipeline.stages import Stage
+
+    stage = Stage(args.output, args.input, args.command)
+    progress = Progress(args.command)
+    print(f"==> {args.title}", flush=True)
+    status = stage.run(progress.show)
+    if status is None:
+        print("    up to date")
+    elif status:
+        print(f"{progress.last_words()}\nThe whole log is in {stage.log}", file=sys.stderr)
+    return 1 if status else 0
+
+
+def _print_schedule(args: Namespace) -> None:
+    from fairseq_ext.pipeline.schedule import training_flags
+
+    print(*training_flags(args.data, args.epochs, args.updates))
+
+
+def _write_hypotheses(args: Namespace) -> None:
+    from fairseq_ext.pipeline.results import read_generated
+
+    with replacing(args.out) as partial:
+        write_lines(partial, read_generated(args.generated).text)
+
+
+def _write_results(args: Namespace) -> None:
+    from fairseq_ext.pipeline.results import Run, results_table
+
+    runs = [Run(name, Path(data), Path(folder)) for name, data, folder in args.runs]
+    with replacing(args.out) as partial:
+        write_lines(partial, [f"# {args.title}", "", results_table(runs, args.own_tokens)])
+
+
+def _print_best(args: Namespace) -> None:
+    from fairseq_ext.pipeline.model_folder import validation_score
+
+    scores = list(map(validation_score, args.checkpoints))
+    print(scores.index(max(scores)))

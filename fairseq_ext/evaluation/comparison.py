@@ -1,0 +1,106 @@
+"""Systems scored on one test set, with intervals and paired significance (Koehn, 2004)."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sacrebleu.significance import PairedTest
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.text.files import match_lengths, read_lines
+from fairseq_ext.text.languages import Language
+
+METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
+
+
+@dataclass(frozen=True)
+class Score:
+    score: float
+    #: Half the width of the 95% bootstrap interval.
+    interval: float
+    #: Of the difference from the first system; None for that system.
+    p_value: float | None
+
+    def __str__(self) -> str:
+        text = f"{self.score:.2f} ± {self.interval:.2f}"
+        return text if self.p_value is None else f"{text} (p = {self.p_value:.3f})"
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    scores: dict[str, Score]  # by metric
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sentences: int
+    systems: list[System]
+    signatures: dict[str, str]  # by metric
+
+    def markdown(self) -> str:
+        rows = [[system.name, *map(str, system.scores.values())] for system in self.systems]
+        return f"{markdown_table(['system', *self.signatures], rows)}\n\n{self.notes()}"
+
+    def notes(self) -> str:
+        note = f"{self.sentences:,} sentences. ± is a 95% bootstrap interval"
+        if len(self.systems) > 1:
+            note += "; p is for the difference from the first row"
+        signatures = (f"- {name}: `{signature}`" for name, signature in self.signatures.items())
+        return "\n".join([f"{note}.", "", *signatures])
+
+
+def compare(
+    language: Language,
+    references: list[str],
+    systems: Sequence[tuple[str, list[str]]],
+    metrics: Sequence[str] = tuple(METRICS),
+) -> Comparison:
+    available = Metrics(language)
+    chosen = {METRICS[name]: getattr(available, name) for name in metrics}
+    signatures, results = PairedTest(list(systems), chosen, [references], test_type="bs")()
+    compared = [System(name, {}) for name in results.pop("System")]
+    for metric, column in zip(chosen, results.values(), strict=True):
+        for system, result in zip(compared, column, strict=True):
+            # sacrebleu finds no resampled difference above zero, and calls a tie significant.
+            tied = result.p_value is not None and result.score == column[0].score
+            p_value = 1.0 if tied else result.p_value
+            system.scores[metric] = Score(float(result.score), float(result.ci), p_value)
+    return Comparison(
+        len(references), compared, dict(zip(chosen, map(str, signatures.values()), strict=True))
+    )
+
+
+def compare_files(
+    language: Language,
+    reference: Path,
+    hypotheses: Sequence[Path],
+    metrics: Sequence[str] = tuple(METRICS),
+    encoding: str = "utf-8",
+) -> Comparison:
+    files = {path: read_lines(path, encoding) for path in [reference, *hypotheses]}
+    match_lengths(files)
+    references = files[reference]
+    while references and not any(lines[-1].strip() for lines in files.values()):
+        for lines in files.values():
+            lines.pop()
+    if not any(map(str.strip, references)):
+        raise InputError(f"{reference} holds no text")
+    if sum(map(language.is_wrong_script, references)) > 0.8 * len(references):
+        raise InputError(f"{reference} is not in the script of {language.code}; check --lang")
+    return compare(language, references, [(str(path), files[path]) for path in hypotheses], metrics)
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Aligned, so that it reads well in a terminal too. Cells are text, never markup."""
+    table = [[_escape(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    table.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in table)
+
+
+def _escape(cell: str) -> str:
+    # An underscore inside a word is not markup.
+    return re.sub(r"[\\|<>`*\[\]&~]|\b_|_\b", r"\\\g<0>", " ".join(cell.split()))

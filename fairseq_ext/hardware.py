@@ -1,0 +1,57 @@
+"""How much of this machine is ours to use."""
+
+import ctypes
+import platform
+import time
+from functools import cache
+
+import psutil
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+@cache
+def usable_cores() -> int:
+    """Physical cores, within any affinity mask or container quota."""
+    import joblib
+
+    return int(joblib.cpu_count(only_physical_cores=True))
+
+
+class FreeCores:
+    """Measures how many cores other programs leave to this one."""
+
+    def __init__(self, seconds: float = 1.0) -> None:
+        self._seconds = seconds
+        self._since = time.monotonic()
+        self._free_time = self._idle_and_own_time()
+
+    def measure(self) -> float | None:
+        """The mean since the last measurement, or None if that was too recent to tell."""
+        now = time.monotonic()
+        if now - self._since < self._seconds:
+            return None
+        free_time = self._idle_and_own_time()
+        cores = (free_time - self._free_time) / (now - self._since)
+        self._since, self._free_time = now, free_time
+        return cores
+
+    @staticmethod
+    def _idle_and_own_time() -> float:
+        times = psutil.cpu_times(percpu=True)
+        allowed = psutil.Process().cpu_affinity() if psutil.LINUX else range(len(times))
+        idle = sum(core.idle for number, core in enumerate(times) if number in allowed)
+        return idle + time.process_time()
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from returning large blocks to the system as soon as they are freed.
+
+    Every update frees and allocates the same tensors, and would otherwise take a page
+    fault for each 4 kB of them.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 26)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)

@@ -1,0 +1,186 @@
+"""`lowres_transformer`: fairseq's Transformer, with its flags and weights, on faster layers."""
+
+from argparse import Namespace
+from typing import Any, NamedTuple, Self
+
+import torch
+from fairseq import utils
+from fairseq.data import Dictionary
+from fairseq.models import ARCH_MODEL_NAME_REGISTRY, register_model, register_model_architecture
+from fairseq.models.transformer import (
+    TransformerConfig,
+    TransformerDecoderBase,
+    TransformerEncoderBase,
+    TransformerModel,
+    base_architecture,
+)
+from fairseq.models.transformer.transformer_config import EncDecBaseConfig
+from fairseq.tasks import FairseqTask
+from torch import Tensor, nn
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.modules.packing import Layout, NewestTokens, Packing
+from fairseq_ext.modules.transformer import DecoderLayer, EncoderLayer, LayerShape
+
+_UNSUPPORTED = [
+    "adaptive_softmax_cutoff",
+    "base_layers",
+    "checkpoint_activations",
+    "cross_self_attention",
+    "decoder_layerdrop",
+    "no_cross_attention",
+    "quant_noise_pq",
+]
+
+
+class Encoded(NamedTuple):
+    states: Tensor  # rows × C
+    packing: Packing
+    #: In a search, the sentence that each hypothesis translates.
+    sentences: Tensor | None = None
+
+
+def _shape(cfg: TransformerConfig, side: EncDecBaseConfig) -> LayerShape:
+    if side.embed_dim % side.attention_heads:
+        raise InputError(f"{side.attention_heads} heads don't divide a width of {side.embed_dim}")
+    relu = cfg.activation_fn == "relu"
+    return LayerShape(
+        side.embed_dim,
+        side.ffn_embed_dim,
+        side.attention_heads,
+        side.normalize_before,
+        torch.relu_ if relu else utils.get_activation_fn(cfg.activation_fn),
+        cfg.dropout,
+        cfg.attention_dropout,
+        cfg.activation_dropout or cfg.relu_dropout,
+    )
+
+
+def _embed(side: Any, tokens: Tensor, layout: Layout, **position_options: Any) -> Tensor:
+    """The input of an encoder or decoder, `rows × C`."""
+    x = side.embed_scale * side.embed_tokens(tokens[:, -1:] if position_options else tokens)
+    if side.embed_positions is not None:
+        x = x + side.embed_positions(tokens, **position_options)
+    x = layout.pack(x)
+    if side.layernorm_embedding is not None:
+        x = side.layernorm_embedding(x)
+    return side.dropout_module(x)
+
+
+class Encoder(TransformerEncoderBase):
+    def __init__(self, cfg: TransformerConfig, dictionary: Dictionary, embedding: nn.Embedding):
+        super().__init__(cfg, dictionary, embedding)
+        self.dropout_module = Dropout(cfg.dropout)
+
+    def build_encoder_layer(self, cfg: TransformerConfig) -> EncoderLayer:
+        return EncoderLayer(_shape(cfg, cfg.encoder))
+
+    def forward(self, src_tokens: Tensor, **unused: Any) -> Encoded:
+        packing = Packing(src_tokens != self.padding_idx)
+        x = _embed(self, src_tokens, packing)
+        for layer in self.layers:
+            x = layer(x, packing)
+        return Encoded(x if self.layer_norm is None else self.layer_norm(x), packing)
+
+    def reorder_encoder_out(self, encoded: Encoded, order: Tensor) -> Encoded:
+        sentences = order if encoded.sentences is None else encoded.sentences[order]
+        return encoded._replace(sentences=sentences)
+
+    def upgrade_state_dict_named(self, state: dict[str, Tensor], name: str) -> None:
+        """fairseq's version looks in the layers for formats that these never had."""
+
+
+class Decoder(TransformerDecoderBase):
+    def __init__(self, cfg: TransformerConfig, dictionary: Dictionary, embedding: nn.Embedding):
+        super().__init__(cfg, dictionary, embedding)
+        self.dropout_module = Dropout(cfg.dropout)
+
+    def build_decoder_layer(self, cfg: TransformerConfig, no_encoder_attn: bool) -> DecoderLayer:
+        return DecoderLayer(_shape(cfg, cfg.decoder), cfg.encoder.embed_dim)
+
+    def extract_features(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: Encoded,
+        incremental_state: dict[str, Any] | None = None,
+        **unused: Any,
+    ) -> tuple[Tensor, dict[str, list[Tensor | None]]]:
+        """`batch × steps × C` and, outside training, the last layer's mean attention as
+        `batch × steps × source length`."""
+        layout: Layout
+        if incremental_state is None:
+            layout = Packing(prev_output_tokens != self.padding_idx)
+            x = _embed(self, prev_output_tokens, layout)
+        else:
+            layout = NewestTokens()
+            x = _embed(self, prev_output_tokens, layout, incremental_state=incremental_state)
+
+        memory = {} if incremental_state is None else incremental_state
+        if not memory:
+            self._remember_source(memory, encoder_out)
+        for index, layer in enumerate(self.layers):
+            x, memory["past"][index], weights = layer(
+                x, layout, memory["past"][index], memory["source"][index], memory["bias"]
+            )
+        for last in (self.layer_norm, self.project_out_dim):
+            x = x if last is None else last(x)
+
+        features = layout.unpack(x)
+        if self.training:
+            return features, {"attn": [None]}
+        attention = weights.mean(1)[:, : features.size(1), : encoder_out.packing.length]
+        return features, {"attn": [attention]}
+
+    def reorder_incremental_state_scripting(self, memory: dict[str, Any], order: Tensor) -> None:
+        # A sentence's hypotheses share their source, so it changes only when some finish.
+        if len(order) != len(memory["bias"]):
+            self._select_source(memory, order)
+        memory["past"] = [past.select(order) for past in memory["past"]]
+
+    def _remember_source(self, memory: dict[str, Any], encoded: Encoded) -> None:
+        states, packing, sentences = encoded
+        memory["source"] = [layer.remember_source(states, packing) for layer in self.layers]
+        memory["bias"] = packing.padding_bias
+        memory["past"] = [None] * len(self.layers)
+        if sentences is not None:
+            self._select_source(memory, sentences)
+
+    @staticmethod
+    def _select_source(memory: dict[str, Any], order: Tensor) -> None:
+        memory["source"] = [source.select(order) for source in memory["source"]]
+        memory["bias"] = memory["bias"][order]
+
+
+@register_model("lowres_transformer")
+class LowResourceTransformer(TransformerModel):
+    @classmethod
+    def build_model(cls, args: Namespace, task: FairseqTask) -> Self:
+        for name in _UNSUPPORTED:
+            if getattr(args, name, None):
+                flag = "--" + name.replace("_", "-")
+                raise InputError(f"lowres_transformer has no {flag}; --arch transformer does")
+        return super().build_model(args, task)
+
+    @classmethod
+    def build_encoder(cls, args: Any, dictionary: Dictionary, embedding: nn.Embedding) -> Encoder:
+        return Encoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+
+    @classmethod
+    def build_decoder(cls, args: Any, dictionary: Dictionary, embedding: nn.Embedding) -> Decoder:
+        return Decoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+
+
+@register_model_architecture("lowres_transformer", "lowres_transformer")
+def small_architecture(args: Namespace) -> None:
+    """3+3 layers of width 256, with 4 heads; otherwise fairseq's defaults."""
+    defaults = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 1024}
+    for side in ("encoder", "decoder"):
+        defaults |= {f"{side}_layers": 3, f"{side}_attention_heads": 4}
+    for name, value in defaults.items():
+        setattr(args, name, getattr(args, name, value))
+    base_architecture(args)
+
+
+# CTranslate2's converter decides by this name whether it can read a checkpoint, and it can.
+ARCH_MODEL_NAME_REGISTRY["lowres_transformer"] = "transformer"

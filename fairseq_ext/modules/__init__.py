@@ -1,0 +1,1 @@
+"""Plain torch layers, which know nothing of fairseq."""

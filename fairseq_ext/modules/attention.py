@@ -1,0 +1,59 @@
+"""Multi-head attention over packed tokens, with fairseq's parameter names and initial values."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.modules.packing import Layout
+
+
+class Attention(nn.Module):
+    """softmax(QKᵀ/√D ⊙ score_weights + bias) · V, as plain batched products.
+
+    On a CPU and at sentence lengths, these are several times faster to differentiate than
+    `scaled_dot_product_attention`.
+    """
+
+    def __init__(self, size: int, heads: int, dropout: float, memory_size: int | None = None):
+        super().__init__()
+        self.heads = heads
+        self.k_proj = nn.Linear(memory_size or size, size)
+        self.v_proj = nn.Linear(memory_size or size, size)
+        self.q_proj = nn.Linear(size, size)
+        self.out_proj = nn.Linear(size, size)
+        self.dropout = Dropout(dropout)
+        for projection in (self.k_proj, self.v_proj, self.q_proj):
+            nn.init.xavier_uniform_(projection.weight, gain=1 / math.sqrt(2))
+        nn.init.xavier_uniform_(self.out_proj.weight)
+        nn.init.zeros_(self.out_proj.bias)
+
+    def project(self, x: Tensor, layout: Layout, parts: str) -> tuple[Tensor, ...]:
+        """Any of "q", "k" and "v" from one product, each `batch × heads × width × D`."""
+        projections = [self.get_submodule(f"{part}_proj") for part in parts]
+        if len(parts) == 1 or not self.training:  # Joining the weights pays only on large batches.
+            return tuple(layout.split_heads(p(x), 1, self.heads).squeeze(0) for p in projections)
+        weight, bias = (
+            torch.cat([p.get_parameter(name) for p in projections]) for name in ("weight", "bias")
+        )
+        joined = nn.functional.linear(x, weight, bias)
+        return layout.split_heads(joined, len(parts), self.heads).unbind()
+
+    def forward(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        layout: Layout,
+        bias: Tensor | None,
+        score_weights: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Returns `rows × C` in the queries' layout, and `batch × heads × queries × keys`."""
+        scores = query @ key.transpose(2, 3)
+        if score_weights is not None:
+            scores = scores * score_weights.to(scores.dtype)
+        scale = query.size(3) ** -0.5
+        scores = scores * scale if bias is None else bias.to(scores.dtype).add(scores, alpha=scale)
+        weights = scores.softmax(3)
+        return self.out_proj(layout.merge_heads(self.dropout(weights) @ value)), weights

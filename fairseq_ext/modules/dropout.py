@@ -1,0 +1,28 @@
+"""Dropout that spends one random byte on each unit. torch's CPU kernel draws a double."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+
+class Dropout(nn.Module):
+    """On a CPU the rate is rounded to 256ths, and the scale matches the rounded rate."""
+
+    def __init__(self, p: float) -> None:
+        super().__init__()
+        self.p = p
+        self._dropped_bytes = round(p * 256)
+
+    def forward(self, x: Tensor, inplace: bool = False) -> Tensor:
+        if not self.training or self.p == 0:
+            return x
+        if x.device.type != "cpu" or not 0 < self._dropped_bytes < 256:
+            return nn.functional.dropout(x, self.p)
+        # Seeded from torch, so that `--seed` and resuming govern the masks.
+        generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
+        draws = generator.random_raw(x.numel() // 8 + 1).view(np.uint8)[: x.numel()]
+        kept = torch.from_numpy((draws >= self._dropped_bytes).view(np.uint8))
+        return x * kept.view(x.shape).to(x.dtype).mul_(256 / (256 - self._dropped_bytes))
+
+    def extra_repr(self) -> str:
+        return f"p={self.p}"

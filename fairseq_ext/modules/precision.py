@@ -1,0 +1,26 @@
+"""Mixed precision: products in bf16 where that is faster, weights always in fp32."""
+
+from functools import cache
+
+import torch
+from torch import Tensor
+
+
+@cache
+def has_native_bf16(device: torch.device) -> bool:
+    """Emulated bf16 is slower than fp32, so only instructions made for it count."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def product_dtype(x: Tensor) -> torch.dtype:
+    """The type in which a matrix product with `x` would run now."""
+    kind = x.device.type
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
+
+
+def round_up(size: int, multiple: int) -> int:
+    """The CPU compiles a bf16 kernel for each new shape, so we keep to a few round sizes."""
+    return -(-size // multiple) * multiple

@@ -1,0 +1,1 @@
+"""Whole jobs: prepare a corpus, export a model, translate, run a recipe's stages."""

@@ -1,0 +1,101 @@
+"""From fairseq-generate's output to a recipe's table of results."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import mean, stdev
+
+from sacrebleu.metrics import BLEU
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.evaluation.comparison import compare, markdown_table
+from fairseq_ext.storage import check_folder
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.files import read_lines
+from fairseq_ext.text.subwords import join_pieces
+
+
+@dataclass(frozen=True)
+class Generated:
+    """The best translation of each sentence, in the test set's order."""
+
+    pieces: list[str]
+    text: list[str]
+
+
+def read_generated(path: Path) -> Generated:
+    """fairseq-generate prints in batch order, tagging each line `H-7` (pieces) or `D-7` (text)."""
+    found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
+    for line in read_lines(path):
+        if line.startswith(("H-", "D-")):
+            tag, _, text = line.split("\t", 2)
+            found[tag[0]].setdefault(int(tag[2:]), text)
+    numbers = range(len(found["H"]))
+    if not numbers or any(lines.keys() != set(numbers) for lines in found.values()):
+        raise InputError(f"{path} is not the whole output of fairseq-generate")
+    return Generated(*([lines[number] for number in numbers] for lines in found.values()))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One trained model that has translated its test set."""
+
+    name: str
+    data: Path
+    folder: Path
+
+    @cached_property
+    def codec(self) -> TextCodec:
+        check_folder(self.data, "data")
+        return TextCodec.load(self.data)
+
+    @cached_property
+    def references(self) -> list[str]:
+        return read_lines(self.data / f"test.{self.codec.target.language.code}")
+
+    @cached_property
+    def generated(self) -> Generated:
+        return read_generated(self.folder / "generate-test.txt")
+
+    def own_token_bleu(self) -> float:
+        """BLEU over the words or characters that this model writes, with BPE undone."""
+        split = self.codec.target.rules.tokenizer.split
+        references = [" ".join(split(line)) for line in self.references]
+        hypotheses = list(map(join_pieces, self.generated.pieces))
+        return BLEU(tokenize="none", force=True).corpus_score(hypotheses, [references]).score
+
+
+def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
+    """A row for each name. Runs that share a name are seeds of one system."""
+    first = runs[0]
+    seeds: defaultdict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        if run.references != first.references:
+            raise InputError(f"{run.data} and {first.data} have different test sets")
+        seeds[run.name].append(run)
+
+    by_seed = [
+        compare(
+            first.codec.target.language,
+            first.references,
+            [(run.name, run.generated.text) for run in same_seed],
+            ["bleu", "chrf"],
+        )
+        for same_seed in zip(*seeds.values(), strict=True)
+    ]
+    header = ["system", *by_seed[0].signatures]
+    rows = [[system.name, *map(str, system.scores.values())] for system in by_seed[0].systems]
+    if len(by_seed) > 1:
+        header[1:] = [f"{metric}, first seed" for metric in by_seed[0].signatures]
+        for metric in by_seed[0].signatures:
+            header.append(f"{metric}, {len(by_seed)} seeds")
+            for index, row in enumerate(rows):
+                scores = [seed.systems[index].scores[metric].score for seed in by_seed]
+                row.append(f"{mean(scores):.2f} (s.d. {stdev(scores):.2f})")
+    if own_tokens:
+        header.append("own-token BLEU")
+        for row, same_system in zip(rows, seeds.values(), strict=True):
+            row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
+    return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"

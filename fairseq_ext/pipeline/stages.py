@@ -1,0 +1,106 @@
+"""A recipe's stages: each runs only if its command or its inputs have changed since it finished."""
+
+import hashlib
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import read_json, write_json
+
+STATE_FOLDER = ".stages"
+
+
+@dataclass(frozen=True)
+class Stage:
+    #: The file or folder that the command writes.
+    output: Path
+    #: Files, folders or corpus prefixes that it reads. Words that name none are ignored.
+    inputs: Sequence[str]
+    command: Sequence[str]
+
+    @property
+    def log(self) -> Path:
+        return self._record.with_suffix(".log")
+
+    @property
+    def _record(self) -> Path:
+        return self.output.parent / STATE_FOLDER / f"{self.output.name}.json"
+
+    def run(self, show: Callable[[str], None]) -> int | None:
+        """The command's exit status, or None if its output is up to date.
+
+        `show` gets each line that it prints. An interrupted command is run again on what it
+        left, so training resumes; if anything has changed, old checkpoints go first.
+        """
+        if not self._record.exists() and os.path.lexists(self.output) and not self._is_empty():
+            raise InputError(f"{self.output} was not written by a recipe; choose another --out")
+        earlier = read_json(self._record) if self._record.exists() else {}
+        record = {"command": self._portable_command(), "inputs": self._input_digest()}
+        if earlier == record | {"output": self._output_sizes()}:
+            return None
+        if record.items() - earlier.items():
+            for checkpoint in self.output.glob("checkpoint*.pt"):
+                checkpoint.unlink()
+
+        self._record.parent.mkdir(parents=True, exist_ok=True)
+        write_json(self._record, record)
+        status = self._execute(show)
+        if status == 0:
+            write_json(self._record, record | {"output": self._output_sizes()})
+        return status
+
+    def _execute(self, show: Callable[[str], None]) -> int:
+        with (
+            self.log.open("a", encoding="utf-8", buffering=1) as log,
+            subprocess.Popen(
+                self.command,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+            ) as process,
+        ):
+            try:
+                for line in process.stdout or ():
+                    log.write(line)
+                    show(line.rstrip("\n"))
+            except BaseException:
+                process.kill()
+                raise
+        return process.returncode
+
+    def _portable_command(self) -> str:
+        """The command with each path made absolute, as `runs/a` and `./runs/a/` are one place."""
+        paths = {*self.inputs, str(self.output)}
+        return "\n".join(
+            str(Path(word).absolute()) if "/" in word or word in paths else word
+            for word in self.command
+        )
+
+    def _input_digest(self) -> str:
+        digest = hashlib.sha256()
+        for word in self.inputs:
+            for path in _files(Path(word.rpartition("=")[2] if word.startswith("--") else word)):
+                with path.open("rb") as stream:
+                    digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
+
+    def _output_sizes(self) -> str:
+        files = _files(self.output) if self.output.exists() else ()
+        return ", ".join(f"{path.name} {path.stat().st_size}" for path in files)
+
+    def _is_empty(self) -> bool:
+        return self.output.is_dir() and not any(self.output.iterdir())
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """The file itself, or the files in the folder and those that have `path` as their prefix."""
+    if path.is_file():
+        yield path
+        return
+    prefix = path.name.removesuffix(".") + "."
+    beside = (file for file in path.parent.glob("*") if file.name.startswith(prefix))
+    yield from sorted(file for file in [*path.glob("*"), *beside] if file.is_file())

@@ -1,0 +1,195 @@
+"""`lowres_translation`: fairseq's translation task on a folder from `fairseq-ext prepare`.
+
+It reads and writes raw text, picks checkpoints by BLEU on that text, and chooses the
+precision and the number of threads from the hardware.
+"""
+
+import hashlib
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import torch
+from fairseq import metrics, utils
+from fairseq.dataclass import ChoiceEnum
+from fairseq.modules import FairseqDropout
+from fairseq.optim.amp_optimizer import AMPOptimizer
+from fairseq.search import BeamSearch
+from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks.translation import TranslationConfig, TranslationTask
+from torch import Tensor, nn
+
+from fairseq_ext.data.references import WithReferences
+from fairseq_ext.errors import InputError
+from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.hardware import keep_freed_memory
+from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.modules.precision import has_native_bf16
+from fairseq_ext.storage import check_folder
+from fairseq_ext.tasks.search import OwnLengthBeamSearch
+from fairseq_ext.tasks.threads import ThreadCount
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.languages import canonical_code
+
+Sample = dict[str, Any]
+StepResult = tuple[Tensor, int, dict[str, Any]]
+
+_PRECISIONS = ChoiceEnum(["auto", "bf16", "fp32"])
+_FAIRSEQ_LENGTH_LIMIT = (0, 200)  # the defaults of --max-len-a and --max-len-b
+_THREADS = ThreadCount()
+
+
+@dataclass
+class LowResourceTranslationConfig(TranslationConfig):
+    precision: _PRECISIONS = field(  # type: ignore[valid-type]
+        default="auto",
+        metadata={"help": "of matrix products in training; auto is bf16 where it is native"},
+    )
+    valid_beam: int = field(
+        default=1, metadata={"help": "beam size for validation BLEU and chrF; 0 skips them"}
+    )
+
+
+class _RawText(NamedTuple):
+    """What fairseq's commands expect of a tokeniser."""
+
+    encode: Callable[[str], str]
+    decode: Callable[[str], str]
+
+
+@register_task("lowres_translation", dataclass=LowResourceTranslationConfig)
+class LowResourceTranslationTask(TranslationTask):
+    cfg: LowResourceTranslationConfig
+    codec: TextCodec
+
+    @classmethod
+    def add_args(cls, parser: ArgumentParser) -> None:
+        super().add_args(parser)
+        # A loader process costs more to start each epoch than it saves.
+        parser.set_defaults(best_checkpoint_metric="bleu", num_workers=0)
+
+    @classmethod
+    def setup_task(cls, cfg: LowResourceTranslationConfig, **kwargs: Any) -> Self:
+        if cfg.eval_bleu:
+            raise InputError("leave out --eval-bleu: lowres_translation always reports BLEU")
+        folder = Path(utils.split_paths(cfg.data)[0])
+        check_folder(folder)
+        codec = TextCodec.load(folder)
+        languages = codec.source.language.code, codec.target.language.code
+        for given, prepared in zip((cfg.source_lang, cfg.target_lang), languages, strict=True):
+            if given is not None and canonical_code(given) != prepared:
+                raise InputError(f"{folder} was prepared for {' to '.join(languages)}")
+        cfg.source_lang, cfg.target_lang = languages
+        task = super().setup_task(cfg, **kwargs)
+        task.codec = codec
+        return task
+
+    # Text
+
+    def build_tokenizer(self, args: Any) -> _RawText:
+        return _RawText(
+            lambda line: " ".join(self.codec.source.encode(line)), self.codec.target.decode
+        )
+
+    def hypothesis_text(self, hypothesis: dict[str, Tensor]) -> str:
+        pieces = (self.tgt_dict[token] for token in hypothesis["tokens"][:-1].tolist())
+        return self.codec.target.decode(" ".join(pieces))
+
+    def state_dict(self) -> dict[str, str]:
+        """Saved in checkpoints, to recognise the data that they belong to."""
+        symbols = "\n".join(self.src_dict.symbols + self.tgt_dict.symbols)
+        return {"vocabulary": hashlib.sha256(symbols.encode()).hexdigest()}
+
+    def load_state_dict(self, state: dict[str, str]) -> None:
+        if state and state != self.state_dict():
+            raise InputError(f"the checkpoint was trained on other data than {self.cfg.data}")
+
+    # Training
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
+        model = super().build_model(cfg, from_checkpoint)
+        if not from_checkpoint:  # `--retain-dropout` needs fairseq's class when generating.
+            for module in list(model.modules()):
+                for name, child in module.named_children():
+                    if isinstance(child, FairseqDropout):
+                        setattr(module, name, Dropout(child.p))
+        return model
+
+    def train_step(
+        self,
+        sample: Sample,
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> StepResult:
+        if isinstance(optimizer, AMPOptimizer):
+            return super().train_step(sample, model, criterion, optimizer, update_num, ignore_grad)
+        keep_freed_memory()
+        _THREADS.adjust()
+        with self._mixed_precision(model):
+            loss, sample_size, log = criterion(model, sample)
+        optimizer.backward(loss * 0 if ignore_grad else loss)
+        return loss, sample_size, log
+
+    def _mixed_precision(self, model: nn.Module) -> torch.autocast:
+        weight = next(model.parameters())
+        precision = str(self.cfg.precision)
+        wanted = has_native_bf16(weight.device) if precision == "auto" else precision == "bf16"
+        enabled = wanted and weight.dtype == torch.float32
+        return torch.autocast(weight.device.type, torch.bfloat16, enabled)
+
+    # Validation
+
+    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+        super().load_dataset(split, epoch, combine, **kwargs)
+        text = self.codec.folder / f"{split}.{self.cfg.target_lang}"
+        self.datasets[split] = WithReferences(self.datasets[split], text)
+
+    def valid_step(self, sample: Sample, model: Any, criterion: Any) -> StepResult:
+        with self._mixed_precision(model):
+            loss, sample_size, log = FairseqTask.valid_step(self, sample, model, criterion)
+            if self.cfg.valid_beam:
+                generator = self.build_generator([model], Namespace(beam=self.cfg.valid_beam))
+                best = [found[0] for found in self.inference_step(generator, [model], sample)]
+                log |= self._metrics.statistics(
+                    list(map(self.hypothesis_text, best)), sample["references"]
+                )
+        return loss, sample_size, log
+
+    def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        names = {name for log in logging_outputs for name in log if name.startswith("_")}
+        for name in names:
+            metrics.log_scalar_sum(name, sum(float(log.get(name, 0)) for log in logging_outputs))
+        for metric in ("bleu", "chrf") if names else ():
+            metrics.log_derived(metric, partial(self._score, metric))
+
+    def _score(self, metric: str, meters: dict[str, Any]) -> float:
+        totals = {name: meter.sum for name, meter in meters.items() if name.startswith("_")}
+        return round(self._metrics.from_statistics(metric, totals), 2)
+
+    @cached_property
+    def _metrics(self) -> Metrics:
+        return Metrics(self.codec.target.language)
+
+    # Search
+
+    def build_generator(self, models: list[nn.Module], args: Any, **kwargs: Any) -> Any:
+        generator = super().build_generator(models, args, **kwargs)
+        if type(getattr(generator, "search", None)) is BeamSearch:
+            if (generator.max_len_a, generator.max_len_b) == _FAIRSEQ_LENGTH_LIMIT:
+                generator.max_len_a = 2 * self.codec.lengths.target_per_source
+                generator.max_len_b = 15
+            limit = generator.max_len_a, generator.max_len_b
+            generator.search = OwnLengthBeamSearch(self.tgt_dict, *limit)
+            generator.should_set_src_lengths = True
+        return generator
+
+    def inference_step(self, *args: Any, **kwargs: Any) -> list[list[dict[str, Tensor]]]:
+        _THREADS.adjust()
+        return super().inference_step(*args, **kwargs)

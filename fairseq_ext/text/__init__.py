@@ -1,0 +1,1 @@
+"""Everything about text: files, languages, tokens and subwords. Imports no torch."""

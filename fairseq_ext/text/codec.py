@@ -1,0 +1,126 @@
+"""The one description of how text becomes tokens and back.
+
+`prepare` saves it beside the data and `export` copies it into the model folder, so
+training, validation and translation can't disagree.
+"""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.text.files import read_lines
+from fairseq_ext.text.languages import Language, get_language
+from fairseq_ext.text.languages.chinese import Chinese, simplifier
+from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
+from fairseq_ext.text.tokens import Tokenizer, Unit
+
+_UNITS: dict[str, Unit] = {"word": "word", "word+bpe": "word", "char": "char", "char+bpe": "run"}
+GRANULARITIES = list(_UNITS)
+
+_FILE = "text.json"
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What is done to one side's text before BPE."""
+
+    lang: str
+    granularity: str
+    segmenter: str | None = None
+    lowercase: bool = False
+    simplify: bool = False
+
+    def __post_init__(self) -> None:
+        if self.granularity not in GRANULARITIES:
+            raise InputError(f"granularity {self.granularity!r} is not one of {GRANULARITIES}")
+        if self.segmenter not in (None, *self.language.segmenters):
+            raise InputError(f"{self.segmenter} is not a segmenter for {self.lang}")
+
+    @cached_property
+    def language(self) -> Language:
+        return get_language(self.lang)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.language, _UNITS[self.granularity], self.segmenter)
+
+    @property
+    def uses_bpe(self) -> bool:
+        return self.granularity.endswith("+bpe")
+
+    @property
+    def dictionary_file(self) -> str:
+        return f"dict.{self.language.code}.txt"
+
+    @property
+    def codes_file(self) -> str:
+        return f"bpe.{self.language.code}.codes"
+
+    def normalize(self, line: str) -> str:
+        line = self.language.normalize(line.lower() if self.lowercase else line)
+        if self.simplify and isinstance(self.language, Chinese):
+            return simplifier()(line)
+        return line
+
+
+class SideCodec:
+    """Raw text to pieces and back, for one language."""
+
+    def __init__(self, rules: Rules, folder: Path) -> None:
+        self.rules = rules
+        self.language = rules.language
+        self.files = [folder / rules.dictionary_file]
+        self._subwords = None
+        if rules.uses_bpe:
+            vocabulary = {line.rpartition(" ")[0] for line in read_lines(self.files[0])}
+            self._subwords = Subwords(read_codes(folder / rules.codes_file), vocabulary)
+            self.files.append(folder / rules.codes_file)
+
+    def encode(self, line: str) -> list[str]:
+        words = self.rules.tokenizer.split(self.rules.normalize(line))
+        if self._subwords is None:
+            return words
+        return [piece for word in words for piece in self._subwords.split(word)]
+
+    def decode(self, pieces: str) -> str:
+        """Undo `encode`, given its pieces with spaces between them."""
+        return self.rules.tokenizer.join(join_pieces(pieces)).strip(" ")
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """What the corpus says about sentence lengths, in pieces."""
+
+    longest_source: int
+    target_per_source: float
+
+
+@dataclass(frozen=True)
+class TextCodec:
+    folder: Path
+    source: SideCodec
+    target: SideCodec
+    lengths: Lengths
+
+    @staticmethod
+    def save(folder: Path, source: Rules, target: Rules, lengths: Lengths) -> None:
+        parts = {"source": asdict(source), "target": asdict(target), "lengths": asdict(lengths)}
+        write_json(folder / _FILE, parts)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = read_json(folder / _FILE)
+        try:
+            source, target = Rules(**stored["source"]), Rules(**stored["target"])
+            lengths = Lengths(**stored["lengths"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{folder / _FILE} is damaged: {error}") from None
+        return cls(folder, SideCodec(source, folder), SideCodec(target, folder), lengths)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that `load` reads."""
+        return [self.folder / _FILE, *self.source.files, *self.target.files]

@@ -1,0 +1,76 @@
+"""Parallel text in any of the forms that `--train`, `--valid` and `--test` take."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.text.files import match_lengths, read_lines
+from fairseq_ext.text.languages import Language, canonical_code
+from fairseq_ext.text.tables import read_columns, sample
+
+
+@dataclass
+class Corpus:
+    sources: list[str]
+    targets: list[str]
+    #: Rows of the file that were not pairs at all, by reason.
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+def read_corpus(path: Path, source: Language, target: Language, encoding: str = "utf-8") -> Corpus:
+    """Read one file that holds both sides, or the two files that have `path` as their prefix."""
+    if path.is_file():
+        names = f"the source column of {path}", f"the target column of {path}"
+        corpus = Corpus(*read_columns(path, source, target, encoding))
+    else:
+        files = {
+            file: read_lines(file, encoding)
+            for file in (_find_side(path, source), _find_side(path, target))
+        }
+        match_lengths(files)
+        first, second = files
+        names = str(first), str(second)
+        corpus = Corpus(files[first], files[second])
+    if not any(line.strip() for line in corpus.sources):
+        raise InputError(f"{path} holds no sentence pairs")
+    _check_languages(corpus, source, target, names)
+    return corpus
+
+
+def _find_side(prefix: Path, language: Language) -> Path:
+    """`prefix.zh`, or the same with another spelling of the code, or `.txt` or `.gz` after it."""
+    stem = prefix.name.removesuffix(".") + "."
+    usual = prefix.parent / f"{stem}{language.code}"
+    if usual.is_file():
+        return usual
+    found = []
+    for path in sorted(prefix.parent.glob("*")):
+        suffix = path.name.removeprefix(stem).lower().removesuffix(".gz").removesuffix(".txt")
+        is_side = path.name.startswith(stem) and "." not in suffix
+        if is_side and canonical_code(suffix) == language.code:
+            found.append(path)
+    if not found:
+        raise InputError(f"found neither a file {prefix} nor a file {usual}")
+    if len(found) > 1:
+        raise InputError(f"{found[0]} and {found[1]} could both be the {language.code} side")
+    return found[0]
+
+
+def _check_languages(
+    corpus: Corpus, source: Language, target: Language, names: tuple[str, str]
+) -> None:
+    first, second = sample(corpus.sources), sample(corpus.targets)
+    as_given = source.likeness(first) + target.likeness(second)
+    exchanged = source.likeness(second) + target.likeness(first)
+    if exchanged > as_given + 0.5:
+        raise InputError(
+            f"the sides look swapped: {names[0]} reads as {target.code} "
+            f"and {names[1]} as {source.code}"
+        )
+    for name, lines, language in zip(names, (first, second), (source, target), strict=True):
+        if sum(map(language.is_wrong_script, lines)) > 0.8 * len(lines):
+            raise InputError(
+                f"{name} is not in {' or '.join(language.scripts)} script, as {language.code} is. "
+                f"Check --encoding, or name the script, as in {language.code}-Latn"
+            )

@@ -1,0 +1,83 @@
+"""What all languages share; also the whole of the rules for one that puts spaces
+between its words."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar
+
+import regex
+
+Segmenter = Callable[[str], list[str]]
+
+# Characters that belong to the one before them: combining marks, Thai and Lao sara am,
+# the Mongolian vowel separator, zero-width joiners and emoji skin tones.
+MARKS = r"\p{M}\u0e33\u0eb3\u180e\u200c\u200d\U0001f3fb-\U0001f3ff"
+CLUSTER = rf" |.[{MARKS}]*"
+
+
+def word_pattern(except_script: str = "") -> str:
+    """A run of letters and digits, such as `don't`, `3.14` or a Mongolian stem and suffix."""
+    letter = rf"[[\p{{L}}\p{{N}}]--[{MARKS}{except_script}]]"
+    inner = rf"['’](?={letter})|(?<=\d)[.,](?=\d)"
+    return rf"{letter}(?:{letter}+|[{MARKS}\u202f]|{inner})*"
+
+
+_INVISIBLE = regex.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f"  # controls that are not spaces
+    r"\xad\u200b\u2060\ufeff"  # hints for line breaking; byte-order mark
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"  # direction marks
+    r"\ud800-\udfff]"  # halves of surrogate pairs
+)
+# Before a Mongolian letter U+202F attaches a suffix. Anywhere else it is a thin space.
+_SUFFIX_SPACE = regex.compile(r"(?<=[^\s\x1c-\x1f])\u202f(?=[\u1820-\u18aa\u180a])")
+_LETTER = regex.compile(r"\p{L}")
+
+
+class Language:
+    """How one language's text is cleaned, recognised and cut into words."""
+
+    spaced: ClassVar[bool] = True
+    #: Unicode scripts in which it is written. Empty if we don't know.
+    scripts: tuple[str, ...] = ()
+    #: Frequent words that tell it from other languages in the same script.
+    common_words: ClassVar[frozenset[str]] = frozenset()
+    #: Loaders of word segmenters by name, the default first.
+    segmenters: ClassVar[dict[str, Callable[[], Segmenter]]] = {}
+    #: A regular expression for the runs of text that a segmenter is given.
+    segmented_run: ClassVar[str] = ""
+    sentence_separator: ClassVar[str] = " "
+    default_granularity: ClassVar[str] = "word+bpe"
+    #: The name of one of sacrebleu's tokenisers, or of one of `segmenters`.
+    bleu_tokenizer: ClassVar[str] = "13a"
+
+    def __init__(self, code: str, script: str | None = None) -> None:
+        self.code = code
+        if script:
+            self.scripts = (script,)
+
+    def normalize(self, line: str) -> str:
+        """NFC and the language's repairs, with invisible characters gone and single spaces."""
+        line = unicodedata.normalize("NFC", self.repair(_INVISIBLE.sub("", line)))
+        parts = _SUFFIX_SPACE.split(line) if "\u202f" in line else [line]
+        return "\u202f".join([" ".join(part.split()) for part in parts])
+
+    def repair(self, line: str) -> str:
+        """Respell what looks the same on screen but is encoded wrongly."""
+        return line
+
+    def is_wrong_script(self, line: str) -> bool:
+        """Whether `line` has letters, but none from this language's scripts."""
+        return not self._own_letter.search(line) and _LETTER.search(line) is not None
+
+    def likeness(self, lines: list[str]) -> float:
+        """A score for comparing guesses at the language of `lines`: from 0 to 2."""
+        lettered = [line for line in lines if _LETTER.search(line)]
+        in_script = sum(not self.is_wrong_script(line) for line in lettered)
+        familiar = sum(not self.common_words.isdisjoint(line.lower().split()) for line in lettered)
+        return (in_script + familiar) / max(len(lettered), 1)
+
+    @cached_property
+    def _own_letter(self) -> regex.Pattern[str]:
+        own = "".join(rf"\p{{Script={script}}}" for script in self.scripts)
+        return regex.compile(f"[{own}]") if own else _LETTER

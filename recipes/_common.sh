@@ -1,0 +1,141 @@
+# shellcheck shell=bash disable=SC2034
+# Sourced by every recipe: reads the options and defines the stages.
+
+set -euo pipefail
+
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+recipe=$(basename "$0" .sh)
+# Run alone from a checkout, a recipe finds the environment that `make` built.
+PATH=$PATH:$scripts/.venv/bin
+
+usage() {
+  sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
+  cat <<EOF
+
+usage: fairseq-ext recipe $recipe -s L -t L --train P... [--valid P] [--test P] --out DIR
+
+  --preset small|paper  sizes for two CPU cores (default), or the paper's
+  --epochs N            how long to train, in passes over the corpus
+  --updates N           how long to train, in updates
+  --seeds N...          train once with each seed, and report the spread (default: 1)
+  -- FLAG...            more flags for fairseq-train
+
+Any other option goes to \`fairseq-ext prepare\`; see its --help.
+Run the same command again to continue, or to redo only what has changed.
+EOF
+}
+
+fail() {
+  echo "fairseq-ext: error: $1" >&2
+  exit 2
+}
+
+out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
+while (($#)); do
+  case $1 in
+    -h | --help) usage && exit ;;
+    --out=* | --preset=* | --epochs=* | --updates=* | --seeds=*)
+      set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+    --out | --preset | --epochs | --updates)
+      (($# > 1)) || fail "$1 needs a value"
+      printf -v "${1#--}" %s "$2" && shift ;;
+    --seeds)
+      seeds=()
+      while [[ ${2-} =~ ^[0-9]+(,[0-9]+)*$ ]]; do
+        IFS=, read -ra listed <<<"$2" && seeds+=("${listed[@]}") && shift
+      done
+      ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
+    --) user_flags=("${@:2}") && break ;;
+    *) corpus_options+=("$1") ;;
+  esac
+  shift
+done
+[[ -n $out && ${#corpus_options[@]} -gt 0 ]] || fail "give -s, -t, --train and --out; see --help"
+[[ $preset =~ ^(small|paper)$ ]] || fail "--preset is small or paper, not $preset"
+[[ $epochs$updates =~ ^([1-9][0-9]*)?$ ]] || fail "--epochs and --updates take a number above 0"
+[[ $out != *:* ]] || fail "fairseq can't read data from a path with a colon in it: $out"
+[[ $out == / ]] || out=${out%/}
+
+# stage TITLE OUTPUT INPUT... -- COMMAND...
+stage() {
+  local options=(--title "$1" "--output=$2")
+  shift 2
+  while [[ $1 != -- ]]; do options+=("--input=$1") && shift; done
+  fairseq-ext step run "${options[@]}" "${@:2}"
+}
+
+# prepare DATA OPTION...: the user's options come last, so they win.
+prepare() {
+  stage "Preparing $1" "$1" "${corpus_options[@]}" -- \
+    bash "$scripts/preprocess/corpus.sh" "${@:2}" "${corpus_options[@]}" --out "$1"
+}
+
+# schedule DATA EPOCHS: sets $schedule to flags that suit the size of the corpus.
+schedule() {
+  local flags
+  flags=$(fairseq-ext step schedule "$1" --epochs "${epochs:-$2}" ${updates:+--updates "$updates"})
+  read -ra schedule <<<"$flags"
+}
+
+# fixed_schedule FLAG N: sets $schedule to a paper's length of training, unless the user gave one.
+fixed_schedule() {
+  schedule=("$1" "$2")
+  [[ -z $epochs ]] || schedule=(--max-epoch "$epochs")
+  [[ -z $updates ]] || schedule=(--max-update "$updates")
+}
+
+# How the test set is decoded; a recipe may change it.
+search=(--beam 4)
+
+# system NAME DATA DIR FLAG...: trains with each seed, and translates the test set.
+system() {
+  local name=$1 data=$2 dir seed
+  for seed in "${seeds[@]}"; do
+    dir=$3
+    ((${#seeds[@]} == 1)) || dir=$3/seed$seed
+    stage "Training $dir/checkpoints" "$dir/checkpoints" "$data" -- \
+      fairseq-train "$data" --user-dir fairseq_ext --task lowres_translation \
+      --criterion fused_cross_entropy --optimizer fused_adam --seed "$seed" \
+      --save-dir "$dir/checkpoints" --no-epoch-checkpoints --log-format json --log-interval 20 \
+      "${@:4}" ${user_flags[@]+"${user_flags[@]}"}
+    stage "Translating the test set" "$dir/generate-test.txt" \
+      "$data" "$dir/checkpoints/checkpoint_best.pt" -- \
+      fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+      --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" --max-tokens 2000 \
+      "${search[@]}"
+    stage "Writing $dir/test.hyp" "$dir/test.hyp" "$dir/generate-test.txt" -- \
+      fairseq-ext step hypotheses "$dir/generate-test.txt" --out "$dir/test.hyp"
+    runs+=("$name" "$data" "$dir")
+  done
+}
+
+# finish OPTION...: exports the run that did best in validation, and writes the table.
+finish() {
+  local checkpoints=() table=() inputs=() index best=0
+  for ((index = 0; index < ${#runs[@]}; index += 3)); do
+    checkpoints+=("${runs[index + 2]}/checkpoints/checkpoint_best.pt")
+    table+=(--run "${runs[@]:index:3}")
+    inputs+=("${runs[index + 1]}" "${runs[index + 2]}/generate-test.txt")
+  done
+  ((${#checkpoints[@]} == 1)) || best=$(fairseq-ext step best "${checkpoints[@]}")
+  stage "Exporting $out/model (${runs[3 * best]})" "$out/model" "${checkpoints[best]}" -- \
+    fairseq-ext export "${checkpoints[best]}" --data "${runs[3 * best + 1]}" --out "$out/model"
+  stage "Scoring" "$out/results.md" "${inputs[@]}" -- \
+    fairseq-ext step results "${table[@]}" --title "Recipe $recipe, $preset preset: test scores" \
+    --out "$out/results.md" "$@"
+  echo && cat "$out/results.md"
+  printf '\nTo translate: fairseq-ext translate %q < input.txt\n' "$out/model"
+}
+
+# The Transformers that several recipes train.
+small_transformer=(
+  --arch lowres_transformer --encoder-normalize-before --decoder-normalize-before
+  --share-decoder-input-output-embed --dropout 0.2 --label-smoothing 0.1
+  --adam-betas "(0.9, 0.98)" --lr 0.002 --clip-norm 1
+)
+base_transformer=(
+  --arch lowres_transformer --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512
+  --encoder-ffn-embed-dim 2048 --encoder-attention-heads 8 --decoder-attention-heads 8
+  --share-decoder-input-output-embed --label-smoothing 0.1 --adam-betas "(0.9, 0.98)"
+  --lr 0.0007 --lr-scheduler inverse_sqrt --warmup-updates 4000
+)

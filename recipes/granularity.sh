@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Compares words, words + BPE and characters + BPE under a 4-layer LSTM and a Transformer,
+# after Gao Fen et al. All six systems are scored on the same text with the same tokeniser.
+
+# shellcheck source=recipes/_common.sh
+source "$(dirname "$0")/_common.sh"
+
+lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4 --dropout 0.3 --clip-norm 5)
+if [[ $preset == paper ]]; then
+  segmenters=(jieba pythainlp) width=500 search=(--beam 4 --lenpen 0.6)
+  lstm+=(--lr 0.001 --batch-size 64)
+  transformer=("${base_transformer[@]}" --max-tokens 6250)
+else
+  segmenters=(rjieba nlpo3) width=256
+  lstm+=(--lr 0.004 --label-smoothing 0.1 --dropout 0.1)
+  transformer=("${small_transformer[@]}")
+fi
+lstm+=(--{en,de}coder-{embed-dim,hidden-size}="$width" --decoder-out-embed-dim "$width")
+
+for granularity in word word+bpe char+bpe; do
+  data=$out/$granularity/data
+  # A limit in tokens would leave each granularity with different pairs.
+  prepare "$data" --granularity "$granularity" --segmenter "${segmenters[@]}" --max-length 1000000
+  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 20; fi
+  system "LSTM, $granularity" "$data" "$out/$granularity/lstm" "${lstm[@]}" "${schedule[@]}"
+  system "Transformer, $granularity" "$data" "$out/$granularity/transformer" \
+    "${transformer[@]}" "${schedule[@]}"
+done
+finish --own-tokens
