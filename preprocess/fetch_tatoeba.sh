@@ -6,7 +6,7 @@
 
 set -euo pipefail
 code=${1:-cmn}
-[[ $code =~ ^[a-z]{3}$ ]] || { echo "usage: fetch_tatoeba.sh [cmn|tha|uig|mon|...]" >&2 && exit 2; }
+[[ $code =~ ^[a-z]{3}$ ]] || { echo "usage: fetch_tatoeba.sh [cmn|tha|...]" >&2 && exit 2; }
 if [[ -e $code.txt ]]; then
   echo "$code.txt is already here"
   exit

@@ -106,7 +106,9 @@ def run(args: Namespace) -> None:
 def _rules(args: Namespace, lang: str, granularity: str | None) -> Rules:
     language = get_language(lang)
     # The default is stored by name, so that a model keeps it if ours changes.
-    choices = [name for name in [*args.segmenter, *language.segmenters] if name in language.segmenters]
+    choices = [
+        name for name in [*args.segmenter, *language.segmenters] if name in language.segmenters
+    ]
     return Rules(
         lang,
         granularity or language.default_granularity,

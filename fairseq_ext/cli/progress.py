@@ -44,4 +44,7 @@ class Progress:
         self._shown = now
         minutes, seconds = divmod(int(now - self._started), 60)
         update = f"{int(record['num_updates']):,}{self._updates}"
-        print(f"    {minutes}:{seconds:02}  epoch {record['epoch']}  update {update}  {news}", flush=True)
+        print(
+            f"    {minutes}:{seconds:02}  epoch {record['epoch']}  update {update}  {news}",
+            flush=True,
+        )

@@ -33,7 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     results = steps.add_parser("results", help="write a table of test scores")
     results.add_argument(
-        "--run", dest="runs", nargs=3, action="append", metavar=("NAME", "DATA", "DIR"), required=True
+        "--run",
+        dest="runs",
+        nargs=3,
+        action="append",
+        metavar=("NAME", "DATA", "DIR"),
+        required=True,
     )
     results.add_argument("--own-tokens", action="store_true", help="add BLEU on each run's tokens")
     results.add_argument("--title", required=True)

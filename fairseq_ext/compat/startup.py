@@ -92,6 +92,11 @@ class _RepairingFinder:
     def find_spec(
         name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
+        if name == "omegaconf":
+            # hydra imports this first. Get back in front of any later hook, such as pytest's,
+            # which would load hydra as one of its plugins.
+            sys.meta_path.remove(_RepairingFinder)
+            sys.meta_path.insert(0, _RepairingFinder)
         if name not in _REPAIRS:
             return None
         from importlib.machinery import PathFinder

@@ -6,7 +6,9 @@ from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
 from torch import Tensor, nn
 
 _WEIGHT_COPIES = [
-    f"{layer}_{part}" for layer in ("in_proj", "out_proj", "fc1", "fc2") for part in ("weight", "bias")
+    f"{layer}_{part}"
+    for layer in ("in_proj", "out_proj", "fc1", "fc2")
+    for part in ("weight", "bias")
 ]
 
 

@@ -21,6 +21,7 @@ from torch import Tensor, nn
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout, NewestTokens, Packing
+from fairseq_ext.modules.precision import product_dtype
 from fairseq_ext.modules.transformer import DecoderLayer, EncoderLayer, LayerShape
 
 _UNSUPPORTED = [
@@ -62,7 +63,7 @@ def _embed(side: Any, tokens: Tensor, layout: Layout, **position_options: Any) -
     x = side.embed_scale * side.embed_tokens(tokens[:, -1:] if position_options else tokens)
     if side.embed_positions is not None:
         x = x + side.embed_positions(tokens, **position_options)
-    x = layout.pack(x)
+    x = layout.pack(x.to(product_dtype(x)))
     if side.layernorm_embedding is not None:
         x = side.layernorm_embedding(x)
     return side.dropout_module(x)

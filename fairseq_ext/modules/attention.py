@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout
 
+_VECTOR_FLOATS = 16
+
 
 class Attention(nn.Module):
     """softmax(QKᵀ/√D ⊙ score_weights + bias) · V, as plain batched products.
@@ -51,9 +53,19 @@ class Attention(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Returns `rows × C` in the queries' layout, and `batch × heads × queries × keys`."""
         scores = query @ key.transpose(2, 3)
+        scores = scores.to(torch.promote_types(scores.dtype, torch.float32))
         if score_weights is not None:
-            scores = scores * score_weights.to(scores.dtype)
+            scores = scores * score_weights
         scale = query.size(3) ** -0.5
-        scores = scores * scale if bias is None else bias.to(scores.dtype).add(scores, alpha=scale)
-        weights = scores.softmax(3)
-        return self.out_proj(layout.merge_heads(self.dropout(weights) @ value)), weights
+        weights = _softmax(scores * scale if bias is None else bias.add(scores, alpha=scale))
+        attended = self.dropout(weights).to(value.dtype) @ value
+        return self.out_proj(layout.merge_heads(attended)), weights
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    """On a CPU, rows shorter than one vector register take ten times as long as full ones."""
+    keys = scores.size(3)
+    if keys >= _VECTOR_FLOATS or not scores.is_cpu:
+        return scores.softmax(3)
+    padded = nn.functional.pad(scores, (0, _VECTOR_FLOATS - keys), value=-math.inf)
+    return padded.softmax(3)[..., :keys]

@@ -1,7 +1,7 @@
 """The output layer and label-smoothed cross-entropy as one operation.
 
 Scores over the vocabulary are the largest tensor in training. Here they exist for one
-chunk of tokens at a time, and turn into their own gradient in place.
+chunk of tokens at a time, and their gradient is used as soon as it is known.
 """
 
 from typing import Any
@@ -41,44 +41,52 @@ class _LinearCrossEntropy(torch.autograd.Function):
         smoothing: float,
         wants_gradient: bool,
     ) -> tuple[Tensor, Tensor]:
+        """With p the softmax, e each word's share of the smoothing and c = 1 - smoothing - e,
+
+            loss = c·nll + e·(V·log Z - Σ scores),    ∂loss/∂scores = p - c·onehot - e.
+
+        Only p needs a pass over the scores: the terms in e are linear, and come from sums of
+        the features and of the weight.
+        """
         vocabulary = len(weight)
-        other = smoothing / (vocabulary - 1)
+        share = smoothing / (vocabulary - 1)
+        confidence = 1 - smoothing - share
         exact = torch.promote_types(weight.dtype, torch.float32)
         low_weight = weight.to(features.dtype)
         low_bias = None if bias is None else bias.to(features.dtype)
+
+        feature_sum, weight_sum = features.sum(0, dtype=exact), weight.sum(0, dtype=exact)
+        score_sum = feature_sum @ weight_sum + (0 if bias is None else len(target) * bias.sum())
         feature_gradient = torch.empty_like(features)
-        weight_gradient = torch.zeros_like(weight, dtype=exact)
-        bias_gradient = weight.new_zeros(vocabulary, dtype=exact)
-        nll, smoothed = weight.new_zeros(2, dtype=exact)
+        weight_gradient = (-share * feature_sum).expand_as(weight).contiguous()
+        bias_gradient = weight.new_full([vocabulary], -share * len(target), dtype=exact)
+        nll = target_score_sum = weight.new_zeros([], dtype=exact)
 
         chunks = -(-len(target) // max(_CHUNK_SCORES // vocabulary, _FEWEST_CHUNK_ROWS))
         rows = round_up(-(-len(target) // chunks), 32)
         for start in range(0, len(target), rows):
-            wanted = target[start : start + rows, None]
-            real = len(wanted)
+            real = min(rows, len(target) - start)
+            wanted = torch.arange(real, device=target.device), target[start : start + real]
             x = torch.nn.functional.pad(features[start : start + real], (0, 0, 0, rows - real))
-            scores = torch.nn.functional.linear(x, low_weight, low_bias)
+            p = torch.nn.functional.linear(x, low_weight, low_bias)
+            target_score_sum = target_score_sum + p[wanted].sum(dtype=exact)
+            p = p.softmax(1)
+            p_target = p[wanted].to(exact)
+            # The floor caps one token's reported loss at 87; its gradient stays exact.
+            nll = nll - p_target.clamp(min=torch.finfo(exact).tiny).log().sum()
+            if wants_gradient:
+                p[wanted] = (p_target - confidence).to(p.dtype)
+                feature_gradient[start : start + real] = (p @ low_weight)[:real]
+                weight_gradient += p.T @ x  # The spare rows of x are zero.
+                if bias is not None:
+                    bias_gradient += p[:real].sum(0)
+            del p
 
-            # log Z is the top score less the log of its probability, which can't underflow.
-            p = scores[:real]
-            target_score = p.gather(1, wanted).squeeze(1).to(exact)
-            top_score, score_sum = p.amax(1).to(exact), p.sum(1).to(exact)
-            torch.softmax(p, 1, out=p)
-            log_z = top_score - p.amax(1).to(exact).log()
-            nll = nll + (log_z - target_score).sum()
-            smoothed = smoothed + (vocabulary * log_z - score_sum).sum()
-            if not wants_gradient:
-                continue
-
-            p.sub_(other).scatter_(1, wanted, p.gather(1, wanted) - (1 - smoothing - other))
-            feature_gradient[start : start + real] = (scores @ low_weight)[:real]
-            weight_gradient += (scores.T @ x).to(exact)  # The spare rows of x are zero.
-            if bias is not None:
-                bias_gradient += p.sum(0)
-
+        feature_gradient -= (share * weight_sum).to(features.dtype)
         ctx.gradients = feature_gradient, weight_gradient, None if bias is None else bias_gradient
         ctx.mark_non_differentiable(nll)
-        return (1 - smoothing - other) * nll + other * smoothed, nll
+        log_z_sum = nll + target_score_sum
+        return confidence * nll + share * (vocabulary * log_z_sum - score_sum), nll
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:

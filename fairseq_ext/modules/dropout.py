@@ -6,15 +6,19 @@ from torch import Tensor, nn
 
 
 class Dropout(nn.Module):
-    """On a CPU the rate is rounded to 256ths, and the scale matches the rounded rate."""
+    """On a CPU the rate is rounded to 256ths, and the scale matches the rounded rate.
+
+    It can stand in for the dropout module of any fairseq model.
+    """
 
     def __init__(self, p: float) -> None:
         super().__init__()
         self.p = p
+        self.apply_during_inference = False
         self._dropped_bytes = round(p * 256)
 
     def forward(self, x: Tensor, inplace: bool = False) -> Tensor:
-        if not self.training or self.p == 0:
+        if self.p == 0 or not (self.training or self.apply_during_inference):
             return x
         if x.device.type != "cpu" or not 0 < self._dropped_bytes < 256:
             return nn.functional.dropout(x, self.p)
@@ -23,6 +27,10 @@ class Dropout(nn.Module):
         draws = generator.random_raw(x.numel() // 8 + 1).view(np.uint8)[: x.numel()]
         kept = torch.from_numpy((draws >= self._dropped_bytes).view(np.uint8))
         return x * kept.view(x.shape).to(x.dtype).mul_(256 / (256 - self._dropped_bytes))
+
+    def make_generation_fast_(self, retain_dropout: bool = False, **unused: object) -> None:
+        """How `fairseq-generate --retain-dropout` reaches a module."""
+        self.apply_during_inference = retain_dropout
 
     def extra_repr(self) -> str:
         return f"p={self.p}"

@@ -99,7 +99,7 @@ class LSTM(nn.Module):
 class AttentionLSTM(nn.Module):
     """A decoder with additive attention (Bahdanau et al., 2015). With s the last hidden state,
 
-        a = softmax_j(v · tanh(W[h_j; s] + b)),    s' = LSTM([embedding; Σ a_j h_j], s)
+    a = softmax_j(v · tanh(W[h_j; s] + b)),    s' = LSTM([embedding; Σ a_j h_j], s)
     """
 
     def __init__(self, input_size: int, size: int, attention_size: int) -> None:

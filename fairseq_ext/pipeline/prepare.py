@@ -66,7 +66,9 @@ def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) ->
         for name, split in splits.items():
             split.drop("too long", too_long)
             _require_pairs(name, split)
-            for code, side, text, vocabulary in zip(codes, sides, pieces, vocabularies, strict=True):
+            for code, side, text, vocabulary in zip(
+                codes, sides, pieces, vocabularies, strict=True
+            ):
                 write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
                 prefix = folder / f"{name}.{'-'.join(codes)}.{code}"
                 text.select(split.kept).write_dataset(prefix, vocabulary)

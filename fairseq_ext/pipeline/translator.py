@@ -63,9 +63,13 @@ class Translator:
     def _search(self, generator: Any, batch: list[tuple[str, ...]]) -> list[str]:
         words = self._task.source_dictionary
         rows = [torch.tensor([*map(words.index, pieces), words.eos()]) for pieces in batch]
-        tokens = pad_sequence(rows, batch_first=True, padding_value=words.pad(), padding_side="left")
+        tokens = pad_sequence(
+            rows, batch_first=True, padding_value=words.pad(), padding_side="left"
+        )
         tokens = tokens.to(self._device)
-        sample = {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != words.pad()).sum(1)}}
+        sample = {
+            "net_input": {"src_tokens": tokens, "src_lengths": (tokens != words.pad()).sum(1)}
+        }
         found = self._task.inference_step(generator, [self._model], sample)
         return [self._task.hypothesis_text(hypotheses[0]) for hypotheses in found]
 

@@ -68,8 +68,9 @@ class LowResourceTranslationTask(TranslationTask):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
-        # A loader process costs more to start each epoch than it saves.
-        parser.set_defaults(best_checkpoint_metric="bleu", num_workers=0)
+        parser.set_defaults(best_checkpoint_metric="bleu")
+        # Loading batches in another process or thread costs more than it saves.
+        parser.set_defaults(num_workers=0, data_buffer_size=0)
 
     @classmethod
     def setup_task(cls, cfg: LowResourceTranslationConfig, **kwargs: Any) -> Self:
@@ -111,11 +112,10 @@ class LowResourceTranslationTask(TranslationTask):
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         model = super().build_model(cfg, from_checkpoint)
-        if not from_checkpoint:  # `--retain-dropout` needs fairseq's class when generating.
-            for module in list(model.modules()):
-                for name, child in module.named_children():
-                    if isinstance(child, FairseqDropout):
-                        setattr(module, name, Dropout(child.p))
+        for module in list(model.modules()):
+            for name, child in module.named_children():
+                if isinstance(child, FairseqDropout):
+                    setattr(module, name, Dropout(child.p))
         return model
 
     def train_step(
@@ -145,7 +145,9 @@ class LowResourceTranslationTask(TranslationTask):
 
     # Validation
 
-    def load_dataset(self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any) -> None:
+    def load_dataset(
+        self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
+    ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
         text = self.codec.folder / f"{split}.{self.cfg.target_lang}"
         self.datasets[split] = WithReferences(self.datasets[split], text)

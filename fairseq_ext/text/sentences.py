@@ -26,7 +26,9 @@ def split_to_fit(line: str, codec: SideCodec, limit: int) -> list[list[str]]:
         while start < len(pieces):
             end = start + limit
             if end < len(pieces):
-                word_ends = (n for n in range(end, start, -1) if not pieces[n - 1].endswith(CONTINUES))
+                word_ends = (
+                    n for n in range(end, start, -1) if not pieces[n - 1].endswith(CONTINUES)
+                )
                 end = next(word_ends, end)
             parts.append(pieces[start:end])
             start = end

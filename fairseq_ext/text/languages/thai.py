@@ -7,8 +7,9 @@ import regex
 
 from fairseq_ext.text.languages.base import MARKS, Language, Segmenter
 
-# Sara am typed as nikhahit and sara aa, perhaps with the tone mark between them.
-_SPLIT_SARA_AM = regex.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32")
+# Sara am typed as nikhahit and sara aa, or before the tone mark that it should follow.
+_SPLIT_SARA_AM = regex.compile("\u0e4d([\u0e48-\u0e4b]*)\u0e32")
+_EARLY_SARA_AM = regex.compile("(?<=[\u0e01-\u0e2e])\u0e33([\u0e48-\u0e4b]+)")
 _LETTERS = "\u0e01-\u0e30\u0e32\u0e40-\u0e46"
 
 
@@ -38,6 +39,5 @@ class Thai(Language):
     bleu_tokenizer = "nlpo3"
 
     def repair(self, line: str) -> str:
-        if "\u0e4d" in line:
-            line = _SPLIT_SARA_AM.sub("\\1\u0e33", line)
+        line = _EARLY_SARA_AM.sub("\\1\u0e33", _SPLIT_SARA_AM.sub("\\1\u0e33", line))
         return line.replace("\u0e40\u0e40", "\u0e41")  # two sara e for one sara ae

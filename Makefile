@@ -1,0 +1,40 @@
+PYTHON ?= $(shell for name in python3.11 python3.12 python3; do \
+	$$name -c '' 2>/dev/null && echo $$name && break; done)
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+# What an install copies or depends on; everything else runs from the checkout.
+INSTALLED := pyproject.toml constraints.txt hatch_build.py fairseq_ext/compat/startup.py
+PIP := .venv/bin/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo install test lint bench
+
+demo: install
+	demo/run.sh
+
+install: .venv/.installed
+
+test: .venv/.installed-dev
+	.venv/bin/pytest
+
+lint: .venv/.installed-dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/shellcheck -x .ci/run benchmarks/*.sh demo/*.sh preprocess/*.sh recipes/*.sh
+
+# DATA is a folder from `fairseq-ext prepare`; by default, random text of Multi30k's shape.
+bench: install
+	.venv/bin/python benchmarks/training.py $(DATA)
+
+# fairseq needs omegaconf 2.0, whose metadata pip 24.1 and later refuse.
+.venv/.installed: $(INSTALLED)
+	@echo "Installing into .venv; the first time takes a few minutes."
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	$(PIP) "pip<24.1" setuptools wheel
+	$(PIP) --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(PIP) --editable ".[dev]"
+	touch $@

@@ -1,0 +1,37 @@
+"""Runs a command, and measures it and all its children."""
+
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    #: Proportional set size summed over the processes, so shared pages count once.
+    peak_megabytes: float
+    output: str
+
+
+def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measurement:
+    with TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output, env=env)
+        peak = 0
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+                process.wait(0.5)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        text = output.read()
+    if process.wait():
+        print(text[-2000:])
+        raise subprocess.CalledProcessError(process.wait(), str(command[0]))
+    return Measurement(seconds, peak / 1e6, text)

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+import sacrebleu
+import sample
+from helpers import run, write
+
+from fairseq_ext.evaluation.comparison import compare, markdown_table
+from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.text.languages import get_language
+
+REFERENCES = [chinese for _, chinese in sample.corpus(80)]
+GOOD = [line.replace("茶", "水") for line in REFERENCES]
+POOR = [line[3:] + line[:2] for line in REFERENCES]
+
+
+def test_scores_are_sacrebleus_with_the_chinese_tokeniser(tmp_path):
+    files = [write(tmp_path / name, rows) for name, rows in [("a", POOR), ("b", GOOD), ("c", POOR)]]
+    reference = tmp_path / "ref"
+    reference.write_bytes(("\ufeff" + "\r\n".join(REFERENCES)).encode())
+    report = json.loads(
+        run("fairseq-ext", "score", "--lang", "zh-CN", "--ref", reference, *files, "--json")
+    )
+    poor, good, same = (system["scores"] for system in report["systems"])
+    expected = {
+        "BLEU": sacrebleu.corpus_bleu(POOR, [REFERENCES], tokenize="zh"),
+        "chrF": sacrebleu.corpus_chrf(POOR, [REFERENCES]),
+        "TER": sacrebleu.corpus_ter(POOR, [REFERENCES], normalized=True, asian_support=True),
+    }
+    for name, score in expected.items():
+        assert poor[name]["score"] == pytest.approx(score.score)
+    assert "tok:zh" in report["signatures"]["BLEU"]
+    assert 0 < poor["BLEU"]["interval"] < 10
+    assert [poor["BLEU"]["p_value"], same["BLEU"]["p_value"]] == [None, 1]
+    assert good["BLEU"]["p_value"] < 0.01
+
+
+def test_thai_is_scored_by_word():
+    reference, hypothesis = "ฉัน รัก แมว และ แม่ รัก หมา", "ฉัน รัก แมว และ แม่ รัก นก"
+    system = ("x", [hypothesis.replace(" ", "")])
+    scores = compare(get_language("th"), [reference.replace(" ", "")], [system]).systems[0].scores
+    expected = sacrebleu.corpus_bleu([hypothesis], [[reference]], tokenize="none").score
+    assert scores["BLEU"].score == pytest.approx(expected)
+    assert scores["TER"].score == pytest.approx(100 / 7)
+
+
+def test_statistics_summed_over_batches_give_the_corpus_score():
+    metrics = Metrics(get_language("zh"))
+    first = metrics.statistics(POOR[:30], REFERENCES[:30])
+    second = metrics.statistics(POOR[30:], REFERENCES[30:])
+    totals = {name: first[name] + second[name] for name in first}
+    bleu = sacrebleu.corpus_bleu(POOR, [REFERENCES], tokenize="zh").score
+    chrf = sacrebleu.corpus_chrf(POOR, [REFERENCES]).score
+    assert metrics.from_statistics("bleu", totals) == pytest.approx(bleu)
+    assert metrics.from_statistics("chrf", totals) == pytest.approx(chrf)
+
+
+@pytest.mark.parametrize(
+    ("lang", "rows", "message"), [("zh", POOR[1:], "has 79"), ("en", POOR, "check --lang")]
+)
+def test_files_that_cannot_be_compared_are_refused(tmp_path, lang, rows, message):
+    files = write(tmp_path / "ref", REFERENCES), write(tmp_path / "hyp", rows)
+    assert message in run("fairseq-ext", "score", "--lang", lang, "--ref", *files, status=1)
+
+
+def test_a_name_stays_text_in_a_table():
+    assert markdown_table(["x"], [["a|<b>\nc"]]).splitlines()[2] == r"| a\|\<b\> c |"
