@@ -1,6 +1,5 @@
 """Runs a command, and measures it and all its children."""
 
-import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +31,5 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
         output.seek(0)
         text = output.read()
     if process.wait():
-        print(text[-2000:])
-        raise subprocess.CalledProcessError(process.wait(), str(command[0]))
+        raise SystemExit(f"{command[0]} failed:\n{text[-2000:]}")
     return Measurement(seconds, peak / 1e6, text)

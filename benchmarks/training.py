@@ -6,6 +6,7 @@ out of the speed as warm-up. Run it on an idle machine.
 
 import json
 import os
+import random
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -16,6 +17,9 @@ from typing import NamedTuple
 from measure import measure
 
 from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.pipeline.prepare import Settings, prepare
+from fairseq_ext.text.codec import Rules
+from fairseq_ext.text.files import write_lines
 
 STOCK = "--criterion label_smoothed_cross_entropy --optimizer adam"
 OURS = (
@@ -55,6 +59,19 @@ MODELS = {
 }
 
 
+def prepare_random_text(folder: Path) -> Path:
+    """A corpus with Multi30k's sentence lengths and vocabulary size. Speed ignores meaning."""
+    rng = random.Random(1)
+    words = [f"w{number}" for number in range(8000)]
+    lengths = [rng.randint(7, 20) for _ in range(20_000)]
+    for lang in ("xx", "yy"):
+        lines = (" ".join(rng.choices(words, k=length + rng.randint(-2, 2))) for length in lengths)
+        write_lines(folder / f"text.{lang}", lines)
+    settings = Settings(Rules("xx", "word"), Rules("yy", "word"))
+    prepare({"train": [folder / "text"]}, folder / "data", settings)
+    return folder / "data"
+
+
 def train(data: Path, flags: str, updates: int, threads: int) -> tuple[float, float]:
     """Target tokens per second, and peak megabytes."""
     with TemporaryDirectory() as scratch:
@@ -86,7 +103,7 @@ def compare(args: Namespace, name: str, threads: int) -> list[str]:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder from fairseq-ext prepare")
+    parser.add_argument("data", type=Path, nargs="?", help="from prepare (default: random text)")
     parser.add_argument("--model", nargs="+", choices=MODELS, default=["transformer", "lstm"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1])
     parser.add_argument("--precision", default="auto")
@@ -94,7 +111,9 @@ def main() -> None:
     parser.add_argument("--updates", type=int, help="(default: what suits the model)")
     args = parser.parse_args()
     header = ["model", "threads", "stock tokens/s", "our tokens/s", "ratio", "stock MB", "our MB"]
-    rows = [compare(args, name, threads) for name in args.model for threads in args.threads]
+    with TemporaryDirectory() as scratch:
+        args.data = args.data or prepare_random_text(Path(scratch))
+        rows = [compare(args, name, threads) for name in args.model for threads in args.threads]
     print(markdown_table(header, rows))
 
 

@@ -26,7 +26,7 @@ def replacing(path: Path) -> Iterator[Path]:
     partial.unlink(missing_ok=True)
     try:
         yield partial
-        os.replace(partial, path)
+        partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -65,7 +65,7 @@ def writing_folder(folder: Path, kind: Kind) -> Iterator[Path]:
         claimed = dict.fromkeys([*earlier, *sizes])
         write_json(folder / MANIFEST, header | {"complete": False, "files": claimed})
         for name in sizes:
-            os.replace(staging / name, folder / name)
+            (staging / name).replace(folder / name)
         for name in earlier - sizes.keys():
             (folder / name).unlink(missing_ok=True)
         write_json(folder / MANIFEST, header | {"complete": True, "files": sizes})

@@ -110,6 +110,7 @@ system() {
 }
 
 # finish OPTION...: exports the run that did best in validation, and writes the table.
+# shellcheck disable=SC2120
 finish() {
   local checkpoints=() table=() inputs=() index best=0
   for ((index = 0; index < ${#runs[@]}; index += 3)); do

@@ -15,7 +15,9 @@ else
   lstm+=(--lr 0.004 --label-smoothing 0.1 --dropout 0.1)
   transformer=("${small_transformer[@]}")
 fi
-lstm+=(--{en,de}coder-{embed-dim,hidden-size}="$width" --decoder-out-embed-dim "$width")
+for size in {en,de}coder-{embed-dim,hidden-size} decoder-out-embed-dim; do
+  lstm+=("--$size" "$width")
+done
 
 for granularity in word word+bpe char+bpe; do
   data=$out/$granularity/data

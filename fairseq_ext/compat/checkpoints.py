@@ -73,6 +73,7 @@ def copy_atomically() -> None:
 def broadcast_without_configuration() -> None:
     """On resuming, ranks above 0 unpickle the checkpoint again, and `weights_only` refuses the
     omegaconf objects that its settings have become. Those ranks never read them."""
+    torch.serialization.add_safe_globals([distributed_utils._TensorPlaceholder])
     original = distributed_utils.broadcast_object
 
     def broadcast_object(value: Any, *args: Any, **kwargs: Any) -> Any:

@@ -75,7 +75,7 @@ def _read_checkpoint(path: Path, task: LowResourceTranslationTask | None = None)
             state = torch.load(stream, map_location="cpu", weights_only=True)
         except pickle.UnpicklingError:
             raise InputError(
-                f"{path} was not loaded: it holds more than weights and settings, and could run code"
+                f"{path} was not loaded: it is not just weights and settings, and could run code"
             ) from None
         except Exception as error:  # What torch raises depends on where the damage is.
             raise InputError(f"{path} is damaged, or is not a checkpoint") from error

@@ -53,7 +53,7 @@ class Translator:
         generator = self._task.build_generator([self._model], settings)
 
         distinct = dict.fromkeys(tuple(part) for line in parts for part in line)
-        found = {}
+        found: dict[tuple[str, ...], str] = {}
         for batch in _batches(sorted(distinct, key=len, reverse=True), _BATCH_TOKENS // beam):
             found.update(zip(batch, self._search(generator, batch), strict=True))
         between = codec.target.language.sentence_separator

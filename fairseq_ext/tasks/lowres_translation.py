@@ -6,11 +6,10 @@ precision and the number of threads from the hardware.
 
 import hashlib
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import torch
 from fairseq import metrics, utils
@@ -29,6 +28,7 @@ from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.precision import has_native_bf16
 from fairseq_ext.storage import check_folder
+from fairseq_ext.tasks.raw_text import RawText
 from fairseq_ext.tasks.search import OwnLengthBeamSearch
 from fairseq_ext.tasks.threads import ThreadCount
 from fairseq_ext.text.codec import TextCodec
@@ -51,13 +51,6 @@ class LowResourceTranslationConfig(TranslationConfig):
     valid_beam: int = field(
         default=1, metadata={"help": "beam size for validation BLEU and chrF; 0 skips them"}
     )
-
-
-class _RawText(NamedTuple):
-    """What fairseq's commands expect of a tokeniser."""
-
-    encode: Callable[[str], str]
-    decode: Callable[[str], str]
 
 
 @register_task("lowres_translation", dataclass=LowResourceTranslationConfig)
@@ -90,10 +83,8 @@ class LowResourceTranslationTask(TranslationTask):
 
     # Text
 
-    def build_tokenizer(self, args: Any) -> _RawText:
-        return _RawText(
-            lambda line: " ".join(self.codec.source.encode(line)), self.codec.target.decode
-        )
+    def build_tokenizer(self, args: Any) -> RawText:
+        return RawText(self.codec, self.src_dict)
 
     def hypothesis_text(self, hypothesis: dict[str, Tensor]) -> str:
         pieces = (self.tgt_dict[token] for token in hypothesis["tokens"][:-1].tolist())

@@ -32,8 +32,9 @@ def read_corpus(path: Path, source: Language, target: Language, encoding: str = 
         first, second = files
         names = str(first), str(second)
         corpus = Corpus(files[first], files[second])
-    if not any(line.strip() for line in corpus.sources):
-        raise InputError(f"{path} holds no sentence pairs")
+    for name, lines in zip(names, (corpus.sources, corpus.targets), strict=True):
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{name} holds no text")
     _check_languages(corpus, source, target, names)
     return corpus
 

@@ -20,6 +20,8 @@ Columns = tuple[list[str], list[str], Counter[str]]  # sources, targets, rows sk
 _SEPARATORS = ["\t", "|||", ",", ";", "|"]
 _SOURCE_NAMES = {"source", "src", "原文"}
 _TARGET_NAMES = {"target", "tgt", "trg", "translation", "译文"}
+# A cell that is about a sentence: empty, a number or id, a link, or Tatoeba's attribution.
+_LABEL = re.compile(r"|[\w.:/-]*\d[\w.:/ -]{0,9}|https?://\S+|CC-BY .*", re.ASCII)
 _LONGEST_TITLE = 5  # rows above the table
 
 
@@ -156,28 +158,38 @@ def _uses_quoting(lines: list[str], separator: str) -> bool:
     text = "\n".join(line for line in lines if '"' in line)
     if not text or '"' in quoted_cell.sub("", text):
         return False
-    # `"Go!"` alone is a quotation; a spreadsheet would have saved it as `"""Go!"""`.
-    needed_quotes = any(re.search('["\n]', cell) for cell in quoted_cell.findall(text))
-    return needed_quotes or all('"' in line for line in lines[1:] if line.strip())
+    # `"Go!"` alone is a quotation: a spreadsheet would have saved it as `"""Go!"""`. It wraps
+    # cells that hold a quote or a line break, or also all those with a comma, or else every cell.
+    wrapped = quoted_cell.findall(text)
+    rest = quoted_cell.sub("", "\n".join(lines))
+    return (
+        any(re.search('["\n]', cell) for cell in wrapped)
+        or (all("," in cell for cell in wrapped) and "," not in rest)
+        or not re.search(r"[^\W\d]", rest.partition("\n")[2])
+    )
 
 
 def _guess_columns(
     path: Path, rows: list[Row], width: int, source: Language, target: Language
 ) -> tuple[int, int]:
-    """The leftmost two columns of text that read as the two languages."""
-    columns = {}
+    """The two columns of text that read best as the two languages."""
+    likeness = {}
     for index in range(width):
         cells = [cells[index].strip() for _, cells in rows if index < len(cells)]
-        is_numbering = sum(bool(re.fullmatch(r"[\w-]*\d[\d.:-]*|", c, re.ASCII)) for c in cells)
+        is_label = sum(bool(_LABEL.fullmatch(cell)) for cell in cells) > 0.9 * len(cells)
         is_constant = len(cells) > 2 and len(set(cells)) == 1
-        if width == 2 or not (is_numbering > 0.9 * len(cells) or is_constant):
-            columns[index] = source.likeness(cells), target.likeness(cells)
-    if len(columns) < 2:
+        if width == 2 or not (is_label or is_constant):
+            likeness[index] = source.likeness(cells), target.likeness(cells)
+
+    def fit(pair: tuple[int, int]) -> float:
+        """Unless the text says otherwise, the source comes first."""
+        return likeness[pair[0]][0] + likeness[pair[1]][1] + 0.2 * (pair[0] < pair[1])
+
+    ranked = sorted(permutations(likeness, 2), key=fit, reverse=True)
+    rivals = [pair for pair in ranked if set(pair) != set(ranked[0])]
+    if not ranked or (rivals and fit(ranked[0]) - fit(rivals[0]) < 0.25):
         raise InputError(
-            f"{path}: can't find two columns of text; "
+            f"{path}: can't tell which two columns hold the text; "
             f"name them {source.code} and {target.code} in a header row"
         )
-    fits = {(a, b): columns[a][0] + columns[b][1] for a, b in permutations(columns, 2)}
-    in_script = [(a, b) for a, b in fits if min(columns[a][0], columns[b][1]) >= 0.5] or list(fits)
-    first, second = min(in_script, key=sorted)
-    return (second, first) if fits[second, first] > fits[first, second] + 0.2 else (first, second)
+    return ranked[0]

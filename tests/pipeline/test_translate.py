@@ -10,8 +10,8 @@ from torch.testing import assert_close
 
 from fairseq_ext import InputError, Translator
 from fairseq_ext.pipeline.model_folder import export
-from fairseq_ext.text.sentences import split_to_fit
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.sentences import split_to_fit
 
 ENGLISH, CHINESE = list(sample.UNSEEN), list(sample.UNSEEN.values())
 

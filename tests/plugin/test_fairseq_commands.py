@@ -14,8 +14,10 @@ import torch
 from helpers import ENV, FAST, PLUGIN, TINY_TRANSFORMER, lines, run, tagged
 from torch.testing import assert_close
 
+from fairseq_ext.text.codec import TextCodec
+
 LSTM = "--arch attention_lstm --embed-dim 32 --hidden-size 64 --attention-size 32".split()
-SETTINGS = "--batch-size 32 --lr 0.01 --log-format json --no-epoch-checkpoints".split()
+SETTINGS = ["--batch-size", "32", "--lr", "0.01", "--log-format", "json", "--no-epoch-checkpoints"]
 
 
 def validations(log):
@@ -133,7 +135,9 @@ def test_ctranslate2_converts_our_transformer_and_translates_the_same(trained, t
         *("--model_path", model / "model.pt", "--output_dir", tmp_path / "ct2"),
     )
     generated = (trained / "generate-test.txt").read_text("utf-8")
+    sources = tagged(generated, "S")
+    assert sources == lines(trained / "data/test.en")
     found = ctranslate2.Translator(str(tmp_path / "ct2")).translate_batch(
-        [line.split() for line in tagged(generated, "S")], beam_size=4
+        list(map(TextCodec.load(model).source.encode, sources)), beam_size=4
     )
     assert [" ".join(result.hypotheses[0]) for result in found] == tagged(generated, "H")

@@ -42,6 +42,7 @@ FORMS = {
     "plain.tsv": joined(PAIRS),
     "cmn.txt": joined((*pair, f"CC-BY 2.0 Attribution: #{n}") for n, pair in enumerate(PAIRS)),
     "numbered.tsv": joined(("7", en, f"1{len(en)}", zh) for en, zh in PAIRS),
+    "credit first.tsv": joined((f"CC-BY 2.0 #{len(en)}", zh, en) for en, zh in PAIRS),
     "chinese first.tsv": joined(pair[::-1] for pair in PAIRS),
     "windows.tsv": "\ufeff" + joined(PAIRS, end="\r\n"),
     "mac.tsv": joined(PAIRS, end="\r"),
@@ -77,6 +78,19 @@ def test_other_encodings_are_read_when_named_and_refused_when_not(tmp_path, enco
     assert read(path, encoding=encoding) == PAIRS
     with pytest.raises(InputError, match=r"c\.tsv:1: .*--encoding"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    ("saved", "cells"),
+    [
+        (['"Yes, sir."', "No."], ["Yes, sir.", "No."]),
+        (['"Yes, sir."', "No, sir."], ['"Yes, sir."', "No, sir."]),
+        (['"Yes."', "No."], ['"Yes."', "No."]),
+    ],
+)
+def test_quotes_in_tsv_are_text_unless_a_spreadsheet_needed_them(tmp_path, saved, cells):
+    path = write(tmp_path / "c.tsv", [f"{cell}\t好" for cell in saved])
+    assert [english for english, _ in read(path)] == cells
 
 
 def test_a_quoted_cell_may_span_lines(tmp_path):
@@ -124,7 +138,8 @@ def test_swapped_sides_name_both_files(tmp_path, lang, text):
         ("c.jsonl", b'{"a": "x", "b": "y"}\n', "c.jsonl:1: expected an object with the keys"),
         ("c.en", b"one sentence\nand another\n", "give their prefix"),
         ("c.tsv.gz", gzip.compress(b"a\tb\n" * 99)[:-9], "not a whole gzip file"),
-        ("c.tsv", b"\n\n", "holds no sentence pairs"),
+        ("c.tsv", b"\n\n", "holds no text"),
+        ("c.tsv", "a\t一\t壹\nb\t二\t贰\n".encode(), "which two columns"),
         ("c.tsv", b"one\tun\ntwo\tdeux\n", "not in Han script"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,0 +1,69 @@
+"""`fairseq-ext prepare` against the stock tools chained by hand, on Thai-Chinese text.
+
+The given corpus is stretched to each size by joining pairs at random, so that no two lines
+are the same. Both sides of the comparison use every core, cut both languages into words with
+8,000 merges each, and end with fairseq's binary files. Run it on an idle machine.
+"""
+
+import random
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import Measurement, measure
+
+from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.hardware import usable_cores
+from fairseq_ext.text.files import read_lines, write_lines
+
+LANGUAGES = ("th", "zh")
+MERGES = 8000
+
+
+def stretch(prefixes: list[str], pairs: int, folder: Path) -> None:
+    sides = [
+        [line for prefix in prefixes for line in read_lines(Path(f"{prefix}.{lang}"))]
+        for lang in LANGUAGES
+    ]
+    rng = random.Random(1)
+    chosen = [divmod(n, len(sides[0])) for n in rng.sample(range(len(sides[0]) ** 2), pairs)]
+    for lang, lines, between in zip(LANGUAGES, sides, (" ", ""), strict=True):
+        write_lines(folder / f"train.{lang}", (lines[a] + between + lines[b] for a, b in chosen))
+        write_lines(folder / f"valid.{lang}", lines[:100])
+
+
+def ours(folder: Path) -> Measurement:
+    return measure(
+        [
+            *("fairseq-ext", "prepare", "-s", "th", "-t", "zh", "--train", folder / "train"),
+            *("--valid", folder / "valid", "--test", folder / "valid", "--out", folder / "ours"),
+            *("--granularity", "word+bpe", "--merges", MERGES),
+        ]
+    )
+
+
+def stock(folder: Path) -> Measurement:
+    script = Path(__file__).with_name("stock_prepare.sh")
+    return measure(["bash", script, sys.executable, folder, MERGES, usable_cores()])
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("prefixes", nargs="+", metavar="P", help="P.th and P.zh")
+    parser.add_argument("--pairs", nargs="+", type=int, default=[50_000, 500_000])
+    args = parser.parse_args()
+
+    rows = []
+    for pairs in args.pairs:
+        with TemporaryDirectory() as scratch:
+            stretch(args.prefixes, pairs, Path(scratch))
+            our, their = ours(Path(scratch)), stock(Path(scratch))
+        seconds = (f"{run.seconds:.1f}" for run in (their, our))
+        peaks = (f"{run.peak_megabytes:,.0f}" for run in (their, our))
+        rows.append([f"{pairs:,}", *seconds, f"{their.seconds / our.seconds:.2f}", *peaks])
+    print(markdown_table(["pairs", "stock s", "our s", "ratio", "stock MB", "our MB"], rows))
+
+
+if __name__ == "__main__":
+    main()

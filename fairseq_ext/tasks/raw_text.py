@@ -1,0 +1,23 @@
+"""The text codec, as the tokeniser that fairseq-generate and fairseq-interactive ask a task for."""
+
+from fairseq.data import Dictionary
+
+from fairseq_ext.text.codec import TextCodec
+
+
+class _SourcePieces(str):
+    """fairseq decodes both languages with one function; this type tells it which it has."""
+
+
+class RawText:
+    def __init__(self, codec: TextCodec, source_dictionary: Dictionary) -> None:
+        self._codec = codec
+        spell = source_dictionary.string
+        source_dictionary.string = lambda *args, **kwargs: _SourcePieces(spell(*args, **kwargs))
+
+    def encode(self, line: str) -> str:
+        return " ".join(self._codec.source.encode(line))
+
+    def decode(self, pieces: str) -> str:
+        side = self._codec.source if isinstance(pieces, _SourcePieces) else self._codec.target
+        return side.decode(pieces)
