@@ -41,8 +41,8 @@ while (($#)); do
       printf -v "${1#--}" %s "$2" && shift ;;
     --seeds)
       seeds=()
-      while [[ ${2-} =~ ^[0-9]+(,[0-9]+)*$ ]]; do
-        IFS=, read -ra listed <<<"$2" && seeds+=("${listed[@]}") && shift
+      while [[ ${2-} =~ ^[0-9][0-9,\ ]*$ ]]; do
+        IFS=', ' read -ra listed <<<"$2" && seeds+=("${listed[@]}") && shift
       done
       ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
     --) user_flags=("${@:2}") && break ;;
@@ -92,7 +92,7 @@ system() {
   local name=$1 data=$2 dir seed
   for seed in "${seeds[@]}"; do
     dir=$3
-    ((${#seeds[@]} == 1)) || dir=$3/seed$seed
+    [[ $seed == 1 ]] || dir=$3/seed$seed
     stage "Training $dir/checkpoints" "$dir/checkpoints" "$data" -- \
       fairseq-train "$data" --user-dir fairseq_ext --task lowres_translation \
       --criterion fused_cross_entropy --optimizer fused_adam --seed "$seed" \

@@ -51,7 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     text.add_argument(
         "--bpe",
-        choices=["joint", "separate"],
+        choices=["joint", "separate", "none"],
         help="joint also shares the dictionary (default: joint if the languages share a script)",
     )
     text.add_argument(
@@ -105,13 +105,14 @@ def run(args: Namespace) -> None:
 
 def _rules(args: Namespace, lang: str, granularity: str | None) -> Rules:
     language = get_language(lang)
+    granularity = granularity or language.default_granularity
     # The default is stored by name, so that a model keeps it if ours changes.
     choices = [
         name for name in [*args.segmenter, *language.segmenters] if name in language.segmenters
     ]
     return Rules(
         lang,
-        granularity or language.default_granularity,
+        granularity.removesuffix("+bpe") if args.bpe == "none" else granularity,
         next(iter(choices), None),
         args.lowercase,
         args.simplify,

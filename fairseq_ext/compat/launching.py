@@ -36,6 +36,10 @@ def _settle(cfg: FairseqConfig) -> None:
     # Without its second flag, fairseq would keep the checkpoint with the lowest BLEU.
     if cfg.checkpoint.best_checkpoint_metric in _HIGHER_IS_BETTER:
         cfg.checkpoint.maximize_best_checkpoint_metric = True
+    # Or it would reach its last epoch without ever saving.
+    if epochs := cfg.optimization.max_epoch:
+        cfg.checkpoint.save_interval = min(cfg.checkpoint.save_interval, epochs)
+        cfg.dataset.validate_interval = min(cfg.dataset.validate_interval, epochs)
 
     distributed = cfg.distributed_training
     under_torchrun = "LOCAL_RANK" in os.environ

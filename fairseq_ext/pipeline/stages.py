@@ -73,12 +73,10 @@ class Stage:
         return process.returncode
 
     def _portable_command(self) -> str:
-        """The command with each path made absolute, as `runs/a` and `./runs/a/` are one place."""
-        paths = {*self.inputs, str(self.output)}
-        return "\n".join(
-            str(Path(word).absolute()) if "/" in word or word in paths else word
-            for word in self.command
-        )
+        """The command with its paths relative to the output, so that the folder can move."""
+        here = self.output.parent
+        words = (os.path.relpath(word, here) if "/" in word else word for word in self.command)
+        return "\n".join(words)
 
     def _input_digest(self) -> str:
         digest = hashlib.sha256()

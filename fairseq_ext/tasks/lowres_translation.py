@@ -48,9 +48,7 @@ class LowResourceTranslationConfig(TranslationConfig):
         default="auto",
         metadata={"help": "of matrix products in training; auto is bf16 where it is native"},
     )
-    valid_beam: int = field(
-        default=1, metadata={"help": "beam size for validation BLEU and chrF; 0 skips them"}
-    )
+    valid_beam: int = field(default=1, metadata={"help": "beam size for validation BLEU and chrF"})
 
 
 @register_task("lowres_translation", dataclass=LowResourceTranslationConfig)
@@ -146,13 +144,10 @@ class LowResourceTranslationTask(TranslationTask):
     def valid_step(self, sample: Sample, model: Any, criterion: Any) -> StepResult:
         with self._mixed_precision(model):
             loss, sample_size, log = FairseqTask.valid_step(self, sample, model, criterion)
-            if self.cfg.valid_beam:
-                generator = self.build_generator([model], Namespace(beam=self.cfg.valid_beam))
-                best = [found[0] for found in self.inference_step(generator, [model], sample)]
-                log |= self._metrics.statistics(
-                    list(map(self.hypothesis_text, best)), sample["references"]
-                )
-        return loss, sample_size, log
+            generator = self.build_generator([model], Namespace(beam=self.cfg.valid_beam))
+            found = self.inference_step(generator, [model], sample)
+        best = [self.hypothesis_text(hypotheses[0]) for hypotheses in found]
+        return loss, sample_size, log | self._metrics.statistics(best, sample["references"])
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

@@ -1,4 +1,5 @@
 import re
+import shutil
 import sys
 import zipfile
 
@@ -32,6 +33,12 @@ def test_a_second_run_has_nothing_to_do(trained, train_command):
     assert output.count("up to date") == output.count("==>") == 6
 
 
+def test_a_moved_run_is_not_trained_again(trained, train_command, tmp_path):
+    moved = shutil.copytree(trained, tmp_path / "moved")
+    output = run(*(moved if word == trained else word for word in train_command))
+    assert re.search(r"==> Training .*\n +up to date", output)
+
+
 def test_the_tutorial_preset_keeps_short_lower_cased_pairs(corpus, tmp_path):
     output = recipe("attention_lstm", corpus, tmp_path, "--preset=paper", "--epochs", "1")
     assert "too long" in output and "valid loss" in output and "INFO" not in output
@@ -59,8 +66,8 @@ def test_seeds_end_in_one_row_with_their_spread(corpus, tmp_path):
     )
     references = [lines(tmp_path / "data/test.zh")]
     first, second = (
-        sacrebleu.corpus_chrf(lines(tmp_path / f"seed{seed}/test.hyp"), references).score
-        for seed in (1, 2)
+        sacrebleu.corpus_chrf(lines(folder / "test.hyp"), references).score
+        for folder in (tmp_path, tmp_path / "seed2")
     )
     assert first != second
     spread = abs(first - second) / 2**0.5
@@ -75,8 +82,9 @@ def test_granularity_scores_six_systems_on_one_test_set(tmp_path):
         "granularity",
         corpus,
         tmp_path,
-        "--updates=2",
+        "--updates=9",
         "--",
+        "--max-epoch=1",
         "--encoder-layers=1",
         "--decoder-layers=1",
     )
