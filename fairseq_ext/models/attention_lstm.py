@@ -15,7 +15,8 @@ from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
 from fairseq_ext.modules.dropout import Dropout
-from fairseq_ext.modules.recurrent import LSTM, AttentionLSTM, Source, State
+from fairseq_ext.modules.recurrent import LSTM, AttentionLSTM, Source
+from fairseq_ext.modules.stepwise import State
 
 
 @dataclass

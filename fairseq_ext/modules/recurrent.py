@@ -1,20 +1,11 @@
-"""LSTM layers with everything that can leave the time loop taken out of it.
+"""The layers of the attention LSTM."""
 
-Inputs are projected for all steps at once. The recurrent weights' gradient is one large
-product after the loop, instead of a small one in every step.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from fairseq_ext.modules.precision import product_dtype
-
-
-class State(NamedTuple):
-    hidden: Tensor  # batch × H
-    cell: Tensor  # batch × H
+from fairseq_ext.modules.stepwise import State, StepwiseLinear, advance, run_lstm
 
 
 class Source(NamedTuple):
@@ -25,47 +16,6 @@ class Source(NamedTuple):
     padding: Tensor  # batch × length
 
 
-class _WeightGradient(torch.autograd.Function):
-    """Passes `offsets` through. If step t computes `offsets[t] + inputs[t] @ weightᵀ`, the
-    gradient of `offsets` is that of the sums, which is all the weight's gradient needs."""
-
-    @staticmethod
-    def forward(ctx: Any, offsets: Tensor, weight: Tensor, inputs: list[Tensor]) -> Tensor:
-        ctx.inputs = inputs
-        return offsets.view_as(offsets)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        return gradient, gradient.flatten(0, 1).T @ torch.cat(ctx.inputs), None
-
-
-class _StepwiseLinear:
-    """The t-th call returns `offsets[t] + x @ weightᵀ`. Call it once for every t."""
-
-    def __init__(self, weight: Tensor, offsets: Tensor) -> None:
-        dtype = product_dtype(weight)
-        self._inputs: list[Tensor] = []
-        self._offsets = _WeightGradient.apply(offsets.to(dtype), weight, self._inputs).unbind()
-        self._weight = weight.detach().to(dtype).T
-
-    def __call__(self, x: Tensor) -> Tensor:
-        x = x.to(self._weight.dtype)
-        self._inputs.append(x.detach())
-        return self._offsets[len(self._inputs) - 1] + x @ self._weight
-
-
-def _tanh(x: Tensor) -> Tensor:
-    """torch's own is ten times slower than its sigmoid on some CPUs."""
-    return (2 * x).sigmoid_() * 2 - 1
-
-
-def _advance(gates: Tensor, cell: Tensor) -> State:
-    """`gates` is `batch × 4H`, in torch's order: input, forget, candidate, output."""
-    admit, keep, candidate, emit = gates.to(cell.dtype).chunk(4, 1)
-    cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), _tanh(candidate))
-    return State(emit.sigmoid() * _tanh(cell), cell)
-
-
 def _initialize(size: int, *layers: nn.Linear) -> None:
     for layer in layers:
         for parameter in layer.parameters():
@@ -73,7 +23,7 @@ def _initialize(size: int, *layers: nn.Linear) -> None:
 
 
 class LSTM(nn.Module):
-    """One forward layer. Padding, on either side, leaves the state as it was."""
+    """One forward layer."""
 
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
@@ -83,17 +33,9 @@ class LSTM(nn.Module):
 
     def forward(self, x: Tensor, padding: Tensor) -> tuple[Tensor, State]:
         """`batch × length × E` to `batch × length × H`, and the state after the last token."""
-        gates = _StepwiseLinear(self.from_hidden.weight, self.from_input(x.transpose(0, 1)))
-        zeros = x.new_zeros(len(x), self.from_hidden.in_features)
-        state = State(zeros, zeros)
-        outputs = []
-        for skip, any_skipped in zip(padding.T[..., None], padding.any(0).tolist(), strict=True):
-            new = _advance(gates(state.hidden), state.cell)
-            if any_skipped:
-                new = State(state.hidden.where(skip, new.hidden), state.cell.where(skip, new.cell))
-            state = new
-            outputs.append(state.hidden)
-        return torch.stack(outputs, 1), state
+        inputs = self.from_input(x.transpose(0, 1))
+        outputs, last = run_lstm(inputs, self.from_hidden.weight, padding)
+        return outputs.transpose(0, 1).contiguous(), last
 
 
 class AttentionLSTM(nn.Module):
@@ -119,11 +61,11 @@ class AttentionLSTM(nn.Module):
         """From `batch × steps × E`: outputs `batch × steps × H`, attention
         `batch × steps × length`, and the last state."""
         batch, steps, _ = x.shape
-        gates = _StepwiseLinear(
+        gates = StepwiseLinear(
             self.from_context_and_hidden.weight, self.from_input(x.transpose(0, 1))
         )
         # v·tanh(z) is 2v·sigmoid(2z) less a constant, which the softmax ignores.
-        query = _StepwiseLinear(
+        query = StepwiseLinear(
             2 * self.query.weight, source.keys.new_zeros(steps, batch, source.keys.size(2))
         )
         keys = 2 * source.keys
@@ -136,7 +78,7 @@ class AttentionLSTM(nn.Module):
             match = (keys + query(hidden)[:, None]).sigmoid_()
             weights = (score.bmm(match.transpose(1, 2)) + bias).softmax(2)
             context = weights.bmm(source.states).squeeze(1)
-            state = _advance(gates(torch.cat([context, hidden], 1)), state.cell)
+            state = advance(gates(torch.cat([context, hidden], 1)), state.cell)
             outputs.append(state.hidden)
             attention.append(weights)
         return torch.stack(outputs, 1), torch.cat(attention, 1), state

@@ -14,7 +14,6 @@ from typing import Any, Self
 import torch
 from fairseq import metrics, utils
 from fairseq.dataclass import ChoiceEnum
-from fairseq.modules import FairseqDropout
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.search import BeamSearch
 from fairseq.tasks import FairseqTask, register_task
@@ -25,7 +24,7 @@ from fairseq_ext.data.references import WithReferences
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.hardware import keep_freed_memory
-from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.models.stock import accelerate
 from fairseq_ext.modules.precision import has_native_bf16
 from fairseq_ext.storage import check_folder
 from fairseq_ext.tasks.raw_text import RawText
@@ -100,12 +99,7 @@ class LowResourceTranslationTask(TranslationTask):
     # Training
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
-        model = super().build_model(cfg, from_checkpoint)
-        for module in list(model.modules()):
-            for name, child in module.named_children():
-                if isinstance(child, FairseqDropout):
-                    setattr(module, name, Dropout(child.p))
-        return model
+        return accelerate(super().build_model(cfg, from_checkpoint))
 
     def train_step(
         self,

@@ -8,7 +8,8 @@ from fairseq_ext.modules import cross_entropy
 from fairseq_ext.modules.attention import Attention
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Packing
-from fairseq_ext.modules.recurrent import LSTM, AttentionLSTM, State
+from fairseq_ext.modules.recurrent import LSTM, AttentionLSTM
+from fairseq_ext.modules.stepwise import State
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@ import torch
 from fairseq import options, tasks
 from fairseq.data import data_utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.models.lstm import LSTMModel
 from fairseq.optim import build_optimizer
 from helpers import FAST
 from torch.testing import assert_close
@@ -74,7 +75,17 @@ def test_fused_criterion_equals_fairseqs_for_other_models(data, flags):
     assert_close(loss_and_gradients(model, fused, sample), loss_and_gradients(model, plain, sample))
 
 
-@pytest.mark.parametrize("flags", OURS)
+@pytest.mark.parametrize("variant", ["", "--decoder-out-embed-dim 6", "--encoder-bidirectional"])
+def test_fairseqs_lstm_keeps_its_loss_and_gradients_in_our_loops(data, variant):
+    sizes = "--encoder-embed-dim 8 --decoder-embed-dim 8 --encoder-layers 2 --decoder-layers 2"
+    task, ours, criterion, cfg = build(data, f"lstm {sizes} --decoder-out-embed-dim 8 {variant}")
+    stock = LSTMModel.build_model(cfg.model, task)
+    stock.load_state_dict(ours.state_dict())
+    assert type(ours.decoder) is not type(stock.decoder)
+    assert_close(*(loss_and_gradients(model, criterion, batch(task)) for model in (ours, stock)))
+
+
+@pytest.mark.parametrize("flags", [*OURS, "lstm --encoder-embed-dim 8 --decoder-embed-dim 8"])
 def test_bf16_gradients_point_the_way_of_fp32_ones(data, flags):
     task, model, criterion, _ = build(data, flags)
     exact = loss_and_gradients(model, criterion, batch(task))
