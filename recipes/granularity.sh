@@ -5,15 +5,16 @@
 # shellcheck source=recipes/_common.sh
 source "$(dirname "$0")/_common.sh"
 
-lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4 --dropout 0.3 --clip-norm 5)
+lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4 --clip-norm 1)
 if [[ $preset == paper ]]; then
   segmenters=(jieba pythainlp) width=500 search=(--beam 4 --lenpen 0.6)
-  lstm+=(--lr 0.001 --batch-size 64)
+  lstm+=(--lr 0.001 --batch-size 64 --dropout 0.3)
   transformer=("${base_transformer[@]}" --max-tokens 6250)
 else
-  segmenters=(rjieba nlpo3) width=256
-  lstm+=(--lr 0.004 --label-smoothing 0.1 --dropout 0.1)
-  transformer=("${small_transformer[@]}")
+  segmenters=(rjieba nlpo3) width=128
+  lstm+=(--lr 0.006 --adam-betas "(0.9, 0.98)" --label-smoothing 0.1 --dropout 0.1)
+  transformer=("${small_transformer[@]}" --lr 0.004 --dropout 0.1)
+  transformer+=(--encoder-embed-dim "$width" --encoder-ffn-embed-dim 512)
 fi
 for size in {en,de}coder-{embed-dim,hidden-size} decoder-out-embed-dim; do
   lstm+=("--$size" "$width")
@@ -23,7 +24,7 @@ for granularity in word word+bpe char+bpe; do
   data=$out/$granularity/data
   # A limit in tokens would leave each granularity with different pairs.
   prepare "$data" --granularity "$granularity" --segmenter "${segmenters[@]}" --max-length 1000000
-  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 20; fi
+  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 40; fi
   system "LSTM, $granularity" "$data" "$out/$granularity/lstm" "${lstm[@]}" "${schedule[@]}"
   system "Transformer, $granularity" "$data" "$out/$granularity/transformer" \
     "${transformer[@]}" "${schedule[@]}"

@@ -71,6 +71,13 @@ class IndexedText:
         )
 
 
+def read_sizes(index: Path) -> Numbers:
+    """Each sentence's length in a `.idx` file, counting its end-of-sentence mark."""
+    content = index.read_bytes()
+    (sentences,) = struct.unpack_from("<Q", content, len(_INDEX_HEADER))
+    return np.frombuffer(content, "<i4", sentences, len(_INDEX_HEADER) + 8)
+
+
 def write_dictionary(path: Path, vocabulary: dict[str, int]) -> None:
     write_lines(path, (f"{token} {count}" for token, count in vocabulary.items()))
 

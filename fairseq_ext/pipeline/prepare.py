@@ -45,8 +45,6 @@ class Report:
     pairs: dict[str, int]  # by split
     dropped: dict[str, dict[str, int]]  # by split and reason
     vocabulary: dict[str, int]  # by language
-    train_tokens: int  # counting the longer side of each pair, as fairseq's batches do
-    longest: int  # pieces in a sentence
 
 
 def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) -> Report:
@@ -61,8 +59,7 @@ def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) ->
         _clean(splits, sides, settings)
         vocabularies, pieces = _subdivide(sides, splits["train"].kept, settings, folder)
 
-        sizes = _longer_sides(pieces)
-        too_long = [size > MAX_PIECES for size in sizes]
+        too_long = [size > MAX_PIECES for size in _longer_sides(pieces)]
         for name, split in splits.items():
             split.drop("too long", too_long)
             _require_pairs(name, split)
@@ -81,8 +78,6 @@ def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) ->
             {name: len(split.kept) for name, split in splits.items()},
             {name: dict(split.dropped) for name, split in splits.items()},
             dict(zip(codes, map(len, vocabularies), strict=True)),
-            train_tokens=sum(sizes[number] + 1 for number in splits["train"].kept),
-            longest=max(sizes[number] for number in kept),
         )
         write_json(folder / "report.json", asdict(report))
     return report

@@ -10,7 +10,12 @@ import torch
 from helpers import ENV, ROOT, lines, run, write
 
 from fairseq_ext import InputError, Translator
+from fairseq_ext.pipeline.schedule import training_flags
 from fairseq_ext.pipeline.stages import Stage
+from fairseq_ext.tasks.lowres_translation import (
+    LowResourceTranslationConfig,
+    LowResourceTranslationTask,
+)
 
 
 def recipe(name, corpus, out, *options, status=0):
@@ -26,6 +31,16 @@ def test_train_learns_the_sample_and_reports_sacrebleus_score(trained):
     bleu = sacrebleu.corpus_bleu(lines(trained / "test.hyp"), [references], tokenize="zh").score
     assert bleu > 90
     assert f"| {bleu:.2f} ±" in (trained / "results.md").read_text("utf-8")
+
+
+def test_the_schedule_counts_the_batches_that_fairseq_makes(data):
+    flags = dict(flag.split("=") for flag in training_flags(data, epochs=3))
+    task = LowResourceTranslationTask.setup_task(
+        LowResourceTranslationConfig(data=str(data), dataset_impl=None, required_seq_len_multiple=1)
+    )
+    task.load_dataset("train")
+    batches = task.get_batch_iterator(task.dataset("train"), int(flags["--max-tokens"]))
+    assert int(flags["--max-update"]) == 3 * len(batches)
 
 
 def test_a_second_run_has_nothing_to_do(trained, train_command):
