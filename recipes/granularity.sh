@@ -21,9 +21,14 @@ for size in {en,de}coder-{embed-dim,hidden-size} decoder-out-embed-dim; do
 done
 
 for granularity in word word+bpe char+bpe; do
-  data=$out/$granularity/data
   # A limit in tokens would leave each granularity with different pairs.
-  prepare "$data" --granularity "$granularity" --segmenter "${segmenters[@]}" --max-length 1000000
+  prepare "$out/$granularity/data" --granularity "$granularity" --segmenter "${segmenters[@]}" \
+    --max-length 1000000
+done
+fairseq-ext step same-test "$out"/{word,word+bpe,char+bpe}/data
+
+for granularity in word word+bpe char+bpe; do
+  data=$out/$granularity/data
   if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 40; fi
   system "LSTM, $granularity" "$data" "$out/$granularity/lstm" "${lstm[@]}" "${schedule[@]}"
   system "Transformer, $granularity" "$data" "$out/$granularity/transformer" \

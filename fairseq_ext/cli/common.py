@@ -15,14 +15,15 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_encoding(parser: ArgumentParser) -> None:
-    def encoding(name: str) -> str:
-        try:
-            "a".encode(name)
-        except LookupError:
-            raise ArgumentTypeError(f"{name!r} is not a text encoding") from None
-        return name
+def encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ArgumentTypeError(f"{name!r} is not a text encoding") from None
+    return name
 
+
+def add_encoding(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--encoding",
         type=encoding,

@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding
+from fairseq_ext.cli.common import add_encoding, encoding
+from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.languages import get_language
 
 
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="instead of a Markdown table")
     parser.add_argument("--no-ter", action="store_true", help="TER is slow on long sentences")
     add_encoding(parser)
+    parser.add_argument("--ref-encoding", type=encoding, help="if the reference's is different")
     parser.set_defaults(run=run)
 
 
@@ -26,5 +28,7 @@ def run(args: Namespace) -> None:
 
     metrics = ["bleu", "chrf"] if args.no_ter else ["bleu", "chrf", "ter"]
     language = get_language(args.lang)
-    comparison = compare_files(language, args.ref, args.hypotheses, metrics, args.encoding)
+    reference = args.ref, read_lines(args.ref, args.ref_encoding or args.encoding)
+    hypotheses = [(path, read_lines(path, args.encoding)) for path in args.hypotheses]
+    comparison = compare_files(language, reference, hypotheses, metrics)
     print(json.dumps(asdict(comparison), indent=2) if args.json else comparison.markdown())

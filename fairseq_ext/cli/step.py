@@ -45,6 +45,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     results.add_argument("--out", type=Path, required=True)
     results.set_defaults(run=_write_results)
 
+    same = steps.add_parser("same-test", help="fail unless data folders share their test set")
+    same.add_argument("folders", type=Path, nargs="+")
+    same.set_defaults(run=_check_test_sets)
+
     best = steps.add_parser("best", help="print the index of the best checkpoint in validation")
     best.add_argument("checkpoints", type=Path, nargs="+")
     best.set_defaults(run=_print_best)
@@ -83,6 +87,12 @@ def _write_results(args: Namespace) -> None:
     runs = [Run(name, Path(data), Path(folder)) for name, data, folder in args.runs]
     with replacing(args.out) as partial:
         write_lines(partial, [f"# {args.title}", "", results_table(runs, args.own_tokens)])
+
+
+def _check_test_sets(args: Namespace) -> None:
+    from fairseq_ext.pipeline.results import shared_references
+
+    shared_references(args.folders)
 
 
 def _print_best(args: Namespace) -> None:

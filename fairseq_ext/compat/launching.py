@@ -1,10 +1,14 @@
 """Settings that fairseq would accept and then crash on, or silently do nothing with."""
 
 import os
+import sys
+from argparse import ArgumentParser
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
+from fairseq import options
 from fairseq.dataclass.configs import FairseqConfig
 from fairseq.distributed import utils as distributed_utils
 
@@ -25,6 +29,19 @@ def check_configuration_first() -> None:
             raise SystemExit(f"error: {error}") from None
 
     distributed_utils.call_main = call_main
+
+
+def read_raw_text_by_default() -> None:
+    """Under its default task, fairseq-interactive reads every raw word as `<unk>`, silently."""
+    original = options.parse_args_and_arch
+
+    def parse_args_and_arch(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
+        is_interactive = parser.get_default("buffer_size") is not None
+        if is_interactive and any(Path(word, "text.json").is_file() for word in sys.argv[1:]):
+            parser.set_defaults(task="lowres_translation")
+        return original(parser, *args, **kwargs)
+
+    options.parse_args_and_arch = parse_args_and_arch
 
 
 def _settle(cfg: FairseqConfig) -> None:

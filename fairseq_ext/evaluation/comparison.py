@@ -9,8 +9,8 @@ from sacrebleu.significance import PairedTest
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.metrics import Metrics
-from fairseq_ext.text.files import match_lengths, read_lines
-from fairseq_ext.text.languages import Language
+from fairseq_ext.text.files import match_lengths
+from fairseq_ext.text.languages import Language, get_language
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
 
@@ -75,22 +75,41 @@ def compare(
 
 def compare_files(
     language: Language,
-    reference: Path,
-    hypotheses: Sequence[Path],
+    reference: tuple[Path, list[str]],
+    hypotheses: Sequence[tuple[Path, list[str]]],
     metrics: Sequence[str] = tuple(METRICS),
-    encoding: str = "utf-8",
 ) -> Comparison:
-    files = {path: read_lines(path, encoding) for path in [reference, *hypotheses]}
+    """Compare the lines of files. They are normalised first, as all that a model writes is."""
+    files = dict([reference, *hypotheses])
     match_lengths(files)
-    references = files[reference]
-    while references and not any(lines[-1].strip() for lines in files.values()):
-        for lines in files.values():
+    texts = {path: list(map(language.normalize, lines)) for path, lines in files.items()}
+    respelt = any(
+        typed.split() != line.split()
+        for path in files
+        for typed, line in zip(files[path], texts[path], strict=True)
+    )
+    references = texts[reference[0]]
+    _check_references(reference[0], references, language)
+    while not any(lines[-1] for lines in texts.values()):
+        for lines in texts.values():
             lines.pop()
-    if not any(map(str.strip, references)):
-        raise InputError(f"{reference} holds no text")
-    if sum(map(language.is_wrong_script, references)) > 0.8 * len(references):
-        raise InputError(f"{reference} is not in the script of {language.code}; check --lang")
-    return compare(language, references, [(str(path), files[path]) for path in hypotheses], metrics)
+
+    systems = [(str(path), texts[path]) for path, _ in hypotheses]
+    comparison = compare(language, references, systems, metrics)
+    for name in comparison.signatures if respelt else ():
+        comparison.signatures[name] += f"|normalised:{language.code}"
+    return comparison
+
+
+def _check_references(path: Path, lines: list[str], language: Language) -> None:
+    if not any(lines):
+        raise InputError(f"{path} holds no text")
+    if sum(map(language.is_wrong_script, lines)) > 0.8 * len(lines):
+        raise InputError(f"{path} is not in the script of {language.code}; check --lang")
+    if not language.scripts and language.bleu_tokenizer == "13a":
+        for unspaced in map(get_language, ("zh", "th")):
+            if unspaced.likeness(lines) > 0.8:
+                raise InputError(f"{path} reads as {unspaced.code}; check --lang")
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

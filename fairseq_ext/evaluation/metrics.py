@@ -22,9 +22,7 @@ class Metrics:
         # sacrebleu has no Thai tokeniser that works without a download.
         words = Tokenizer(self._language, "word", name)
         bleu = BLEU(tokenize="none", force=True)
-        bleu.tokenizer = lambda line: " ".join(
-            word for word in words.split(self._language.normalize(line)) if word != SPACE
-        )
+        bleu.tokenizer = lambda line: " ".join(word for word in words.split(line) if word != SPACE)
         bleu.tokenizer_signature = name
         return bleu
 

@@ -13,7 +13,7 @@ from fairseq_ext.modules.precision import product_dtype
 from fairseq_ext.modules.stepwise import State, StepwiseLinear, advance, run_lstm, tanh
 
 
-def accelerate(model: nn.Module) -> nn.Module:
+def accelerate(model: Any) -> nn.Module:
     """Give any model our dropout, and `--arch lstm` our time loops."""
     for module in list(model.modules()):
         for name, child in module.named_children():
@@ -34,8 +34,8 @@ class _Encoder(LSTMEncoder):
         padding = src_tokens == self.padding_idx
         x = self.dropout_in_module(self.embed_tokens(src_tokens.T))
         last = []
-        for from_input, from_hidden, *biases in self.lstm.all_weights:
-            x, state = run_lstm(linear(x, from_input, sum(biases)), from_hidden, padding)
+        for from_input, from_hidden, bias, other_bias in self.lstm.all_weights:
+            x, state = run_lstm(linear(x, from_input, bias + other_bias), from_hidden, padding)
             x = self.dropout_out_module(x)
             last.append(state)
         return x, *map(torch.stack, zip(*last, strict=True)), padding.T

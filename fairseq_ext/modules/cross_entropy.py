@@ -70,12 +70,13 @@ class _LinearCrossEntropy(torch.autograd.Function):
             x = torch.nn.functional.pad(features[start : start + real], (0, 0, 0, rows - real))
             p = torch.nn.functional.linear(x, low_weight, low_bias)
             target_score_sum = target_score_sum + p[wanted].sum(dtype=exact)
-            p = p.softmax(1)
+            p = p.softmax(1, exact if p.dtype == torch.float16 else None)  # fp16 underflows
             p_target = p[wanted].to(exact)
             # The floor caps one token's reported loss at 87; its gradient stays exact.
             nll = nll - p_target.clamp(min=torch.finfo(exact).tiny).log().sum()
             if wants_gradient:
                 p[wanted] = (p_target - confidence).to(p.dtype)
+                p = p.to(x.dtype)
                 feature_gradient[start : start + real] = (p @ low_weight)[:real]
                 weight_gradient += p.T @ x  # The spare rows of x are zero.
                 if bias is not None:

@@ -61,8 +61,10 @@ def load(folder: Path) -> tuple[LowResourceTranslationTask, torch.nn.Module]:
 
 
 def validation_score(checkpoint: Path) -> float:
-    """The value of `--best-checkpoint-metric` when the checkpoint was saved."""
-    return _read_checkpoint(checkpoint)["extra_state"]["val_loss"]
+    """`--best-checkpoint-metric` when the checkpoint was saved, signed so that more is better."""
+    state = _read_checkpoint(checkpoint)
+    sign = 1 if state["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"] else -1
+    return sign * state["extra_state"]["val_loss"]
 
 
 def _task_for(folder: Path) -> LowResourceTranslationTask:

@@ -38,6 +38,20 @@ def read_generated(path: Path) -> Generated:
     return Generated(*([lines[number] for number in numbers] for lines in found.values()))
 
 
+def shared_references(folders: Sequence[Path]) -> list[str]:
+    """The test references of these data folders, which must all have the same."""
+    found = {}
+    for folder in dict.fromkeys(folders):
+        check_folder(folder, "data")
+        found[folder] = read_lines(folder / f"test.{TextCodec.load(folder).target.language.code}")
+        if found[folder] != found[folders[0]]:
+            raise InputError(
+                f"{folders[0]} and {folder} have different test sets; "
+                "remove the pairs that only one of them dropped as too long"
+            )
+    return found[folders[0]]
+
+
 @dataclass(frozen=True)
 class Run:
     """One trained model that has translated its test set."""
@@ -48,12 +62,7 @@ class Run:
 
     @cached_property
     def codec(self) -> TextCodec:
-        check_folder(self.data, "data")
         return TextCodec.load(self.data)
-
-    @cached_property
-    def references(self) -> list[str]:
-        return read_lines(self.data / f"test.{self.codec.target.language.code}")
 
     @cached_property
     def generated(self) -> Generated:
@@ -62,24 +71,22 @@ class Run:
     def own_token_bleu(self) -> float:
         """BLEU over the words or characters that this model writes, with BPE undone."""
         split = self.codec.target.rules.tokenizer.split
-        references = [" ".join(split(line)) for line in self.references]
+        references = [" ".join(split(line)) for line in shared_references([self.data])]
         hypotheses = list(map(join_pieces, self.generated.pieces))
         return BLEU(tokenize="none", force=True).corpus_score(hypotheses, [references]).score
 
 
 def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
     """A row for each name. Runs that share a name are seeds of one system."""
-    first = runs[0]
+    references = shared_references([run.data for run in runs])
     seeds: defaultdict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        if run.references != first.references:
-            raise InputError(f"{run.data} and {first.data} have different test sets")
         seeds[run.name].append(run)
 
     by_seed = [
         compare(
-            first.codec.target.language,
-            first.references,
+            runs[0].codec.target.language,
+            references,
             [(run.name, run.generated.text) for run in same_seed],
             ["bleu", "chrf"],
         )

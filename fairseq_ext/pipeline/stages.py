@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import read_json, write_json
 
-STATE_FOLDER = ".stages"
+_STATE_FOLDER = ".stages"
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,52 @@ class Stage:
 
     @property
     def _record(self) -> Path:
-        return self.output.parent / STATE_FOLDER / f"{self.output.name}.json"
+        return self.output.parent / _STATE_FOLDER / f"{self.output.name}.json"
+
+    @property
+    def _shelves(self) -> Path:
+        return self._record.with_suffix(".earlier")
 
     def run(self, show: Callable[[str], None]) -> int | None:
         """The command's exit status, or None if its output is up to date.
 
         `show` gets each line that it prints. An interrupted command is run again on what it
-        left, so training resumes; if anything has changed, old checkpoints go first.
+        left, so training resumes.
         """
         if not self._record.exists() and os.path.lexists(self.output) and not self._is_empty():
             raise InputError(f"{self.output} was not written by a recipe; choose another --out")
-        earlier = read_json(self._record) if self._record.exists() else {}
         record = {"command": self._portable_command(), "inputs": self._input_digest()}
-        if earlier == record | {"output": self._output_sizes()}:
+        self._switch_to(record)
+        if read_json(self._record) == record | {"output": self._output_sizes()}:
             return None
-        if record.items() - earlier.items():
-            for checkpoint in self.output.glob("checkpoint*.pt"):
-                checkpoint.unlink()
 
-        self._record.parent.mkdir(parents=True, exist_ok=True)
         write_json(self._record, record)
         status = self._execute(show)
         if status == 0:
             write_json(self._record, record | {"output": self._output_sizes()})
+            shutil.rmtree(self._shelves, ignore_errors=True)
         return status
+
+    def _switch_to(self, record: dict[str, str]) -> None:
+        """Shelve the checkpoints of other settings, and bring back any shelved for these.
+
+        Training must not resume from them, but a mistyped flag mustn't cost them either.
+        """
+        self._record.parent.mkdir(parents=True, exist_ok=True)
+        earlier = read_json(self._record) if self._record.exists() else {}
+        if record.items() - earlier.items():
+            if earlier:
+                self._shelf(earlier).mkdir(parents=True, exist_ok=True)
+                _move_checkpoints(self.output, self._shelf(earlier))
+                write_json(self._shelf(earlier) / "record.json", earlier)
+            shelved = self._shelf(record) / "record.json"
+            write_json(self._record, read_json(shelved) if shelved.exists() else record)
+        if self._shelf(record).exists():
+            _move_checkpoints(self._shelf(record), self.output)
+
+    def _shelf(self, record: dict[str, str]) -> Path:
+        settings = record["command"] + record["inputs"]
+        return self._shelves / hashlib.sha256(os.fsencode(settings)).hexdigest()[:16]
 
     def _execute(self, show: Callable[[str], None]) -> int:
         with (
@@ -92,6 +115,12 @@ class Stage:
 
     def _is_empty(self) -> bool:
         return self.output.is_dir() and not any(self.output.iterdir())
+
+
+def _move_checkpoints(source: Path, destination: Path) -> None:
+    for checkpoint in list(source.glob("checkpoint*.pt")):
+        destination.mkdir(parents=True, exist_ok=True)
+        shutil.move(checkpoint, destination / checkpoint.name)
 
 
 def _files(path: Path) -> Iterator[Path]:

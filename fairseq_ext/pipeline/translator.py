@@ -16,7 +16,6 @@ from fairseq_ext.tasks.lowres_translation import LowResourceTranslationTask
 from fairseq_ext.text.sentences import split_to_fit
 
 _BATCH_TOKENS = 6000  # source tokens times the beam size
-_SHORTEST_LIMIT = 100  # pieces; a line within this is never split
 
 
 class Translator:
@@ -30,7 +29,6 @@ class Translator:
         self._task = task
         self._model = model.to(device)
         self._device = device
-        self._limit = max(task.codec.lengths.longest_source, _SHORTEST_LIMIT)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str | None = None) -> Self:
@@ -48,7 +46,7 @@ class Translator:
         if beam < 1:
             raise InputError(f"the beam size must be at least 1, not {beam}")
         codec = self._task.codec
-        parts = [split_to_fit(line, codec.source, self._limit) for line in lines]
+        parts = [split_to_fit(line, codec.source, codec.lengths.longest_source) for line in lines]
         settings = Namespace(beam=beam, lenpen=lenpen)
         generator = self._task.build_generator([self._model], settings)
 

@@ -64,8 +64,9 @@ class LowResourceTranslationTask(TranslationTask):
 
     @classmethod
     def setup_task(cls, cfg: LowResourceTranslationConfig, **kwargs: Any) -> Self:
-        if cfg.eval_bleu:
-            raise InputError("leave out --eval-bleu: lowres_translation always reports BLEU")
+        cfg.eval_bleu = False  # Ours is always on; fairseq's can't score text without spaces.
+        if cfg.num_batch_buckets:
+            raise InputError("--num-batch-buckets is for TPUs, and fails on numpy 2")
         folder = Path(utils.split_paths(cfg.data)[0])
         check_folder(folder)
         codec = TextCodec.load(folder)

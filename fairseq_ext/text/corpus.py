@@ -69,6 +69,11 @@ def _check_languages(
             f"the sides look swapped: {names[0]} reads as {target.code} "
             f"and {names[1]} as {source.code}"
         )
+    variety = len(set(first)), len(set(second))
+    if min(variety) * 20 < max(variety):
+        raise InputError(
+            f"{names[variety.index(min(variety))]} repeats a few labels, not sentences"
+        )
     for name, lines, language in zip(names, (first, second), (source, target), strict=True):
         if sum(map(language.is_wrong_script, lines)) > 0.8 * len(lines):
             raise InputError(

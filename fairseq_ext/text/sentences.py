@@ -5,6 +5,7 @@ import regex
 from fairseq_ext.text.codec import SideCodec
 from fairseq_ext.text.subwords import CONTINUES
 
+_NEVER_CUT = 100  # pieces
 _SENTENCE_BREAK = regex.compile(
     r"""(?<=[.!?…؟۔᠃]["'”’»)]?) \s+ (?!\p{Lowercase})
       | (?<=[。！？][”’」』）]?) (?![。！？”’」』）])
@@ -13,12 +14,13 @@ _SENTENCE_BREAK = regex.compile(
 )
 
 
-def split_to_fit(line: str, codec: SideCodec, limit: int) -> list[list[str]]:
-    """The line's pieces, in parts of at most `limit`: whole if it fits, else a part for each
-    sentence, and a sentence that is still too long cut between words."""
+def split_to_fit(line: str, codec: SideCodec, longest_seen: int) -> list[list[str]]:
+    """The line's pieces: whole if the model has seen lines as long, else a part for each
+    sentence. Only a sentence far too long is cut, between words."""
     pieces = codec.encode(line)
-    if len(pieces) <= limit:
+    if len(pieces) <= longest_seen:
         return [pieces] if pieces else []
+    limit = max(longest_seen, _NEVER_CUT)
     parts = []
     for sentence in _SENTENCE_BREAK.split(codec.language.normalize(line)):
         pieces = codec.encode(sentence)

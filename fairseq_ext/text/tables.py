@@ -5,11 +5,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.text import columns
 from fairseq_ext.text.files import MAX_LINE_CHARACTERS, read_lines
 from fairseq_ext.text.languages import Language, canonical_code
 
@@ -18,10 +18,6 @@ Row = tuple[int, list[str]]  # line number, cells
 Columns = tuple[list[str], list[str], Counter[str]]  # sources, targets, rows skipped by reason
 
 _SEPARATORS = ["\t", "|||", ",", ";", "|"]
-_SOURCE_NAMES = {"source", "src", "原文"}
-_TARGET_NAMES = {"target", "tgt", "trg", "translation", "译文"}
-# A cell that is about a sentence: empty, a number or id, a link, or Tatoeba's attribution.
-_LABEL = re.compile(r"|[\w.:/-]*\d[\w.:/ -]{0,9}|https?://\S+|CC-BY .*", re.ASCII)
 _LONGEST_TITLE = 5  # rows above the table
 
 
@@ -41,22 +37,9 @@ def read_columns(path: Path, source: Language, target: Language, encoding: str) 
     return _read_table(path, lines, source, target)
 
 
-def _named_columns(names: list[str], source: Language, target: Language) -> tuple[int, int] | None:
-    """Where `names` puts the two sides: by language if it can, else as source and target."""
-    labels = [
-        re.sub(r"[ _-]?(text|sentence)s?[ _-]?|\(.*\)", "", name.lower()).strip() for name in names
-    ]
-    codes = [canonical_code(label) if len(label) < 12 else "" for label in labels]
-    if source.code in codes and target.code in codes:
-        return codes.index(source.code), codes.index(target.code)
-    sources = [index for index, label in enumerate(labels) if label in _SOURCE_NAMES]
-    targets = [index for index, label in enumerate(labels) if label in _TARGET_NAMES]
-    return (sources[0], targets[0]) if sources and targets else None
-
-
 def _read_json_lines(path: Path, lines: list[str], source: Language, target: Language) -> Columns:
     sources, targets = [], []
-    places: dict[tuple[str, ...], tuple[int, int] | None] = {}
+    places: dict[tuple[str, ...], columns.Places | None] = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -68,7 +51,7 @@ def _read_json_lines(path: Path, lines: list[str], source: Language, target: Lan
             record = record["translation"]
         keys = tuple(record) if isinstance(record, dict) else ()
         if keys not in places:
-            places[keys] = _named_columns(list(keys), source, target)
+            places[keys] = columns.by_name(list(keys), source, target)
         if (place := places[keys]) is None:
             raise InputError(
                 f'{path}:{number}: expected an object with the keys "{source.code}" and '
@@ -83,35 +66,61 @@ def _read_json_lines(path: Path, lines: list[str], source: Language, target: Lan
 
 
 def _read_table(path: Path, lines: list[str], source: Language, target: Language) -> Columns:
-    separator = _find_separator(path, lines)
+    separator = _find_separator(path, lines, {source.code, target.code})
     rows = [row for row in _split_rows(path, lines, separator) if any(map(str.strip, row[1]))]
-    if not rows:
+    top = [cells for _, cells in rows[: _LONGEST_TITLE + 2]]
+    if not top:
         return [], [], Counter()
 
-    for index, (_, cells) in enumerate(rows[: _LONGEST_TITLE + 1]):
-        if columns := _named_columns(cells, source, target):
-            start, width = index + 1, len(cells)
-            break
+    places: columns.Places | None
+    if header := _find_header(top, source, target):
+        index, places = header
+        width = len(top[index])
+        body = [row for row in rows[index:] if row[1] != top[index]]  # Joined files repeat it.
     else:
-        filled = (sum(bool(cell.strip()) for cell in cells) for _, cells in rows[:_LONGEST_TITLE])
-        start = next((index for index, count in enumerate(filled) if count > 1), 0)
-        width = Counter(len(cells) for _, cells in sample(rows[start:])).most_common(1)[0][0]
-        columns = _guess_columns(path, sample(rows[start:]), width, source, target)
+        filled = (sum(bool(cell.strip()) for cell in cells) for cells in top)
+        body = rows[next((index for index, count in enumerate(filled) if count > 1), 0) :]
+        examples = [cells for _, cells in sample(body)]
+        width = Counter(map(len, examples)).most_common(1)[0][0]
+        places = columns.by_content(examples, width, source, target)
+    if places is None:
+        raise InputError(
+            f"{path}: can't tell which two columns hold the text; "
+            f"name them {source.code} and {target.code} in a header row"
+        )
 
-    # A row of another width is safe to read only if its cells can't have slid sideways.
-    width = max(width, 2)
-    for number, cells in rows[start:]:
-        if len(cells) > width and any(map(str.strip, cells[width:])):
+    for number, cells in body:
+        # More text than there are columns means that the cells may have slid sideways.
+        if not all(map(columns.is_label, cells[width:])):
             raise InputError(
                 f"{path}:{number}: {len(cells)} columns, but the table has {width}; "
-                f"put double quotes around a sentence that holds {separator!r}"
+                f"is there a stray or unquoted {separator!r}?"
             )
         cells += [""] * (width - len(cells))
-    sources, targets = ([cells[column] for _, cells in rows[start:]] for column in columns)
-    return sources, targets, +Counter({"header or title": start})
+    sources, targets = ([cells[place] for _, cells in body] for place in places)
+    return sources, targets, +Counter({"header or title": len(rows) - len(body)})
 
 
-def _find_separator(path: Path, lines: list[str]) -> str:
+def _find_header(
+    top: list[list[str]], source: Language, target: Language
+) -> tuple[int, columns.Places] | None:
+    """The row that names the sides, and where it puts them."""
+    for index, cells in enumerate(top[: _LONGEST_TITLE + 1]):
+        places = columns.by_name(cells, source, target)
+        if places is None:
+            continue
+        first, second = places
+        above, below = (
+            [(row[first], row[second]) for row in rows if len(row) == len(cells)]
+            for rows in (top[:index], top[index + 1 : index + 2])
+        )
+        follows_pairs = any(source.likeness([a]) and target.likeness([b]) for a, b in above)
+        tags_every_row = (cells[first], cells[second]) in below and len(cells) > 2
+        return None if follows_pairs or tags_every_row else (index, places)
+    return None
+
+
+def _find_separator(path: Path, lines: list[str], codes: set[str]) -> str:
     """The separator that gives the most lines one same number of columns."""
     if declared := re.fullmatch("sep=(.)", lines[0]):  # Excel's hint
         lines[0] = ""
@@ -126,7 +135,12 @@ def _find_separator(path: Path, lines: list[str]) -> str:
         return max(counts.values(), default=0) / max(len(filled), 1)
 
     best = max(_SEPARATORS, key=share)
-    if share(best) < 0.5:
+    # Most sentences hold a comma, so one side of a corpus could pass for a table.
+    is_one_side = best not in _SEPARATORS[:2] and any(
+        suffix[1:].isalpha() and canonical_code(suffix[1:]) in codes
+        for suffix in Path(path.name.removesuffix(".gz")).suffixes[-1:]
+    )
+    if share(best) < 0.5 or is_one_side:
         raise InputError(
             f"{path} doesn't hold two columns separated by tabs, commas, semicolons or |||. "
             "For one file per language, give their prefix without the language code"
@@ -153,7 +167,7 @@ def _split_rows(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
 def _uses_quoting(lines: list[str], separator: str) -> bool:
     """Whether double quotes wrap cells. In most tab-separated files they are just text."""
     if separator != "\t":
-        return len(separator) == 1
+        return "|" not in separator
     quoted_cell = re.compile(r'(?<![^\t\n])"((?:[^"\t]++|"")*+)"(?![^\t\n])')
     text = "\n".join(line for line in lines if '"' in line)
     if not text or '"' in quoted_cell.sub("", text):
@@ -167,29 +181,3 @@ def _uses_quoting(lines: list[str], separator: str) -> bool:
         or (all("," in cell for cell in wrapped) and "," not in rest)
         or not re.search(r"[^\W\d]", rest.partition("\n")[2])
     )
-
-
-def _guess_columns(
-    path: Path, rows: list[Row], width: int, source: Language, target: Language
-) -> tuple[int, int]:
-    """The two columns of text that read best as the two languages."""
-    likeness = {}
-    for index in range(width):
-        cells = [cells[index].strip() for _, cells in rows if index < len(cells)]
-        is_label = sum(bool(_LABEL.fullmatch(cell)) for cell in cells) > 0.9 * len(cells)
-        is_constant = len(cells) > 2 and len(set(cells)) == 1
-        if width == 2 or not (is_label or is_constant):
-            likeness[index] = source.likeness(cells), target.likeness(cells)
-
-    def fit(pair: tuple[int, int]) -> float:
-        """Unless the text says otherwise, the source comes first."""
-        return likeness[pair[0]][0] + likeness[pair[1]][1] + 0.2 * (pair[0] < pair[1])
-
-    ranked = sorted(permutations(likeness, 2), key=fit, reverse=True)
-    rivals = [pair for pair in ranked if set(pair) != set(ranked[0])]
-    if not ranked or (rivals and fit(ranked[0]) - fit(rivals[0]) < 0.25):
-        raise InputError(
-            f"{path}: can't tell which two columns hold the text; "
-            f"name them {source.code} and {target.code} in a header row"
-        )
-    return ranked[0]

@@ -35,6 +35,22 @@ def test_scores_are_sacrebleus_with_the_chinese_tokeniser(tmp_path):
     assert good["BLEU"]["p_value"] < 0.01
 
 
+def test_another_encoding_or_unicode_form_of_the_reference_scores_the_same(tmp_path):
+    hypothesis = write(tmp_path / "hyp", ["Schöne Grüße aus Köln an alle"])
+    (tmp_path / "ref").write_text("Scho\u0308ne Gru\u0308ße aus Ko\u0308ln an alle\n", "utf-16")
+    output = run(
+        "fairseq-ext",
+        "score",
+        "--lang=de",
+        "--ref",
+        tmp_path / "ref",
+        "--ref-encoding=utf-16",
+        hypothesis,
+    )
+    assert output.count("| 100.00 ±") == 2
+    assert "|normalised:de" in output
+
+
 def test_thai_is_scored_by_word():
     reference, hypothesis = "ฉัน รัก แมว และ แม่ รัก หมา", "ฉัน รัก แมว และ แม่ รัก นก"
     system = ("x", [hypothesis.replace(" ", "")])
@@ -56,7 +72,8 @@ def test_statistics_summed_over_batches_give_the_corpus_score():
 
 
 @pytest.mark.parametrize(
-    ("lang", "rows", "message"), [("zh", POOR[1:], "has 79"), ("en", POOR, "check --lang")]
+    ("lang", "rows", "message"),
+    [("zh", POOR[1:], "has 79"), ("en", POOR, "check --lang"), ("cz", POOR, "reads as zh")],
 )
 def test_files_that_cannot_be_compared_are_refused(tmp_path, lang, rows, message):
     files = write(tmp_path / "ref", REFERENCES), write(tmp_path / "hyp", rows)

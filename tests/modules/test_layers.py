@@ -42,6 +42,17 @@ def test_fused_loss_and_gradients_equal_fairseqs(monkeypatch, smoothing, with_bi
     assert_same_gradients(loss, expected[0], [features, *layer.parameters()])
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_fused_loss_is_right_for_unlikely_words_in_half_precision(dtype):
+    features, weight = 3 * torch.randn(40, 8).to(dtype), torch.randn(500, 8).to(dtype)
+    target = torch.randint(500, [40])
+    loss, _ = cross_entropy.linear_cross_entropy(features, weight, None, target, 0)
+    scores = features.float() @ weight.float().T
+    assert_close(
+        loss, nn.functional.cross_entropy(scores, target, reduction="sum"), rtol=0.01, atol=0
+    )
+
+
 def test_dropout_drops_at_its_rate_keeps_the_mean_and_follows_the_seed():
     dropout, ones = Dropout(0.3), torch.ones(999, 201)
     first = dropout(ones)

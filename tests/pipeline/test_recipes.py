@@ -135,6 +135,16 @@ def test_a_stage_resumes_when_interrupted_and_starts_afresh_when_its_input_chang
     assert lines(out / "checkpoint_last.pt") == ["b"]
 
 
+def test_a_mistyped_command_costs_no_checkpoint(tmp_path):
+    out = tmp_path / "out"
+    good = Stage(out, [], ["sh", "-c", 'mkdir "$0"; echo a > "$0"/checkpoint_best.pt', str(out)])
+    assert good.run(print) == 0
+    for typo in ("exit 2", "exit 3"):
+        assert Stage(out, [], ["sh", "-c", typo]).run(print) > 0
+    assert good.run(print) is None
+    assert lines(out / "checkpoint_best.pt") == ["a"]
+
+
 def test_a_stage_never_takes_over_files_it_did_not_write(tmp_path):
     (tmp_path / "checkpoints").mkdir()
     mine = write(tmp_path / "checkpoints/checkpoint_best.pt", ["mine"])

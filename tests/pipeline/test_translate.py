@@ -9,7 +9,7 @@ from helpers import ENV, lines, run, write
 from torch.testing import assert_close
 
 from fairseq_ext import InputError, Translator
-from fairseq_ext.pipeline.model_folder import export
+from fairseq_ext.pipeline.model_folder import export, validation_score
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.sentences import split_to_fit
 
@@ -56,7 +56,7 @@ def test_a_long_line_is_cut_without_losing_a_piece(model):
     source = TextCodec.load(model).source
     line = "Tom likes tea and " * 40 + "milk. " + "y" * 25
     parts = split_to_fit(line, source, 10)
-    assert max(map(len, parts)) == 10
+    assert max(map(len, parts)) == 100
     assert [piece for part in parts for piece in part] == source.encode(line)
 
 
@@ -79,6 +79,16 @@ def test_export_averages_and_keeps_no_path(trained, tmp_path):
     exported = tmp_path / "model/model.pt"
     assert_close(torch.load(exported, weights_only=True)["model"][name], weight + 0.5)
     assert trained.parent.name.encode() not in exported.read_bytes()
+
+
+def test_a_lower_loss_ranks_as_a_better_checkpoint(trained, tmp_path):
+    path = trained / "checkpoints/checkpoint_best.pt"
+    assert validation_score(path) > 90
+    state = torch.load(path, weights_only=True)
+    state["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"] = False
+    state["extra_state"]["val_loss"] = 2.5
+    torch.save(state, tmp_path / "by_loss.pt")
+    assert validation_score(tmp_path / "by_loss.pt") == -2.5
 
 
 def test_export_refuses_the_data_of_another_model(trained, tmp_path):

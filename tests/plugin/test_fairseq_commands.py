@@ -61,7 +61,7 @@ def test_lstm_learns_and_is_chosen_by_bleu_on_raw_text(data, tmp_path):
 def test_interactive_reads_and_writes_raw_text_with_only_the_model_folder(trained):
     model = trained / "model"
     output = run(
-        *("fairseq-interactive", model, *PLUGIN, "--path", model / "model.pt"),
+        *("fairseq-interactive", model, "--user-dir=fairseq_ext", "--path", model / "model.pt"),
         *("--buffer-size=8", "--batch-size=8"),
         stdin="\n".join(sample.UNSEEN) + "\n",
     )
@@ -118,7 +118,7 @@ def test_two_processes_train_and_resume_on_loopback(data, tmp_path):
     ("flags", "message"),
     [
         (["--bf16"], "for TPUs"),
-        (["--eval-bleu"], "always reports BLEU"),
+        (["--num-batch-buckets=3"], "numpy 2"),
         (["-s", "zh", "-t", "en"], "prepared for en to zh"),
         (["--distributed-world-size=2"], "torchrun"),
     ],

@@ -56,6 +56,15 @@ FORMS = {
     "semicolons.csv": spreadsheet(PAIRS, delimiter=";"),
     "excel hint.csv": "sep=;\n" + spreadsheet(PAIRS, delimiter=";"),
     "header.csv": spreadsheet([("id", "ZH-CN", "en"), *(("1", zh, en) for en, zh in PAIRS)]),
+    "ids.csv": spreadsheet(
+        [("en_id", "en", "zh_id", "zh"), *(("1", en, "2", zh) for en, zh in PAIRS)]
+    ),
+    "origin.csv": spreadsheet([("source", "text", "translation"), *(("news", *p) for p in PAIRS)]),
+    "tagged.tsv": joined(("eng", en, "cmn", zh) for en, zh in PAIRS),
+    "joined.csv": spreadsheet([("src_en", "tgt_zh"), *PAIRS[:2], ("src_en", "tgt_zh"), *PAIRS[2:]]),
+    "long title.csv": "My corpus, version 2\n" + spreadsheet([("input", "output"), *PAIRS]),
+    "some credits.tsv": joined([(*PAIRS[0], "CC-BY 2.0 #1"), *PAIRS[1:]]),
+    "one bar.txt": joined(PAIRS, "|"),
     "roles.csv": spreadsheet([("Source text", "Target text"), *PAIRS]),
     "bars.txt": joined(PAIRS, "|||"),
     "plain.jsonl": json_lines(lambda en, zh: {"zh": zh, "id": 1, "en": en}),
@@ -91,6 +100,11 @@ def test_other_encodings_are_read_when_named_and_refused_when_not(tmp_path, enco
 def test_quotes_in_tsv_are_text_unless_a_spreadsheet_needed_them(tmp_path, saved, cells):
     path = write(tmp_path / "c.tsv", [f"{cell}\t好" for cell in saved])
     assert [english for english, _ in read(path)] == cells
+
+
+def test_a_pair_of_language_names_below_other_pairs_is_a_pair(tmp_path):
+    rows = [*PAIRS[:2], ("English", "中文"), *PAIRS[2:]]
+    assert read(write(tmp_path / "c.tsv", map("\t".join, rows))) == rows
 
 
 def test_a_quoted_cell_may_span_lines(tmp_path):
@@ -136,7 +150,9 @@ def test_swapped_sides_name_both_files(tmp_path, lang, text):
         ("c.tsv", b"a\tb\n" + b"x" * 1_200_000, "c.tsv:2: line is over"),
         ("c.jsonl", '{"en": "a", "zh": "一"}\n{"en": \n'.encode(), "c.jsonl:2: expected one JSON"),
         ("c.jsonl", b'{"a": "x", "b": "y"}\n', "c.jsonl:1: expected an object with the keys"),
-        ("c.en", b"one sentence\nand another\n", "give their prefix"),
+        ("c.txt", b"one sentence\nand another\n", "give their prefix"),
+        ("c.en", b"yes, sir\nno, sir\n", "give their prefix"),
+        ("c.tsv", joined(("news", f"第{n}") for n in range(30)).encode(), "a few labels"),
         ("c.tsv.gz", gzip.compress(b"a\tb\n" * 99)[:-9], "not a whole gzip file"),
         ("c.tsv", b"\n\n", "holds no text"),
         ("c.tsv", "a\t一\t壹\nb\t二\t贰\n".encode(), "which two columns"),

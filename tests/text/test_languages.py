@@ -41,6 +41,7 @@ def test_a_script_subtag_changes_the_script_expected():
         ("ug", "\ufeeb\ufe8e", "\u06be\u0627"),
         ("ug", "\ufefc", "\u0644\u0627"),
         ("mn", "2020\u202fᠤᠨ", "2020\u202fᠤᠨ"),
+        ("mn", "ᠭᠡᠷ\u202f\u202f\u200dᠲᠦ", "ᠭᠡᠷ\u202f\u200dᠲᠦ"),
         ("mn", "20\u202fкм", "20 км"),
         ("zh", "ᠭᠡᠷ\u202fᠲᠦ是家", "ᠭᠡᠷ\u202fᠲᠦ是家"),
     ],

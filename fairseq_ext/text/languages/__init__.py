@@ -30,9 +30,9 @@ _LANGUAGES: dict[str, type[Language]] = {
 }
 _OTHER_NAMES = {
     "zh": "zho chi cmn cn chinese 中文 汉语",
-    "th": "tha thai 泰文 泰语",
-    "mn": "mon khk mvf mongolian 蒙文 蒙语 蒙古文 蒙古语",
-    "ug": "uig uy uyghur uighur 维文 维语 维吾尔文 维吾尔语",
+    "th": "tha thai ไทย 泰文 泰语",
+    "mn": "mon khk mvf mongolian монгол 蒙文 蒙语 蒙古文 蒙古语",
+    "ug": "uig uy uyghur uighur ئۇيغۇرچە 维文 维语 维吾尔文 维吾尔语",
     "en": "eng english 英文 英语",
     "de": "deu ger german deutsch 德文 德语",
     "ja": "jpn japanese",

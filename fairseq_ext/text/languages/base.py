@@ -30,7 +30,9 @@ _INVISIBLE = regex.compile(
     r"\ud800-\udfff]"  # halves of surrogate pairs
 )
 # Before a Mongolian letter U+202F attaches a suffix. Anywhere else it is a thin space.
-_SUFFIX_SPACE = regex.compile(r"(?<=[^\s\x1c-\x1f])\u202f(?=[\u1820-\u18aa\u180a])")
+_SUFFIX_SPACE = regex.compile(
+    r"(?<=[^\s\x1c-\x1f])\u202f+(?=[\u180a-\u180f\u200d]*[\u1820-\u18aa])"
+)
 _LETTER = regex.compile(r"\p{L}")
 
 
