@@ -1,12 +1,16 @@
 """Runs a command, and measures it and all its children."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from tempfile import TemporaryFile
 
 import psutil
+
+SIDE_BY_SIDE = ["stock s", "our s", "ratio", "stock MB", "our MB"]
 
 
 @dataclass(frozen=True)
@@ -17,10 +21,14 @@ class Measurement:
     output: str
 
 
-def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measurement:
-    with TemporaryFile("w+") as output:
+def measure(
+    command: Sequence[object], env: Mapping[str, str] | None = None, stdin: Path = Path(os.devnull)
+) -> Measurement:
+    with TemporaryFile("w+") as output, stdin.open("rb") as source:
         start = time.perf_counter()
-        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output, env=env)
+        process = psutil.Popen(
+            list(map(str, command)), stdin=source, stdout=output, stderr=output, env=env
+        )
         peak = 0
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
@@ -33,3 +41,10 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
     if process.wait():
         raise SystemExit(f"{command[0]} failed:\n{text[-2000:]}")
     return Measurement(seconds, peak / 1e6, text)
+
+
+def side_by_side(stock: Measurement, ours: Measurement) -> list[str]:
+    """The cells under the `SIDE_BY_SIDE` headings."""
+    seconds = (f"{run.seconds:.1f}" for run in (stock, ours))
+    peaks = (f"{run.peak_megabytes:,.0f}" for run in (stock, ours))
+    return [*seconds, f"{stock.seconds / ours.seconds:.2f}", *peaks]

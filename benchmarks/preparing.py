@@ -11,7 +11,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Measurement, measure
+from measure import SIDE_BY_SIDE, Measurement, measure, side_by_side
 
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.hardware import usable_cores
@@ -59,10 +59,8 @@ def main() -> None:
         with TemporaryDirectory() as scratch:
             stretch(args.prefixes, pairs, Path(scratch))
             our, their = ours(Path(scratch)), stock(Path(scratch))
-        seconds = (f"{run.seconds:.1f}" for run in (their, our))
-        peaks = (f"{run.peak_megabytes:,.0f}" for run in (their, our))
-        rows.append([f"{pairs:,}", *seconds, f"{their.seconds / our.seconds:.2f}", *peaks])
-    print(markdown_table(["pairs", "stock s", "our s", "ratio", "stock MB", "our MB"], rows))
+        rows.append([f"{pairs:,}", *side_by_side(their, our)])
+    print(markdown_table(["pairs", *SIDE_BY_SIDE], rows))
 
 
 if __name__ == "__main__":

@@ -72,12 +72,13 @@ def prepare_random_text(folder: Path) -> Path:
     return folder / "data"
 
 
-def train(data: Path, flags: str, updates: int, threads: int) -> tuple[float, float]:
+def train(data: Path, flags: str, updates: int, threads: str) -> tuple[float, float]:
     """Target tokens per second, and peak megabytes."""
+    env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     with TemporaryDirectory() as scratch:
         run = measure(
             ["fairseq-train", data, *flags.split(), "--max-update", updates, "--save-dir", scratch],
-            os.environ | {"OMP_NUM_THREADS": str(threads)},
+            env if threads == "default" else env | {"OMP_NUM_THREADS": threads},
         )
     steps = [json.loads(found) for found in re.findall(r"train_inner \| (\{.*\})", run.output)]
     timed = steps[updates // 4 :]
@@ -85,7 +86,7 @@ def train(data: Path, flags: str, updates: int, threads: int) -> tuple[float, fl
     return sum(float(step["wpb"]) for step in timed) / seconds, run.peak_megabytes
 
 
-def compare(args: Namespace, name: str, threads: int) -> list[str]:
+def compare(args: Namespace, name: str, threads: str) -> list[str]:
     model = MODELS[name]
     stock_flags = f"{STOCK} {model.stock} {model.shared} {SHARED}"
     our_flags = f"{OURS} --precision {args.precision} {model.ours} {model.shared} {SHARED}"
@@ -98,14 +99,14 @@ def compare(args: Namespace, name: str, threads: int) -> list[str]:
     speeds = (f"{median(runs[side][0] for runs in rounds):,.0f}" for side in (0, 1))
     peaks = (f"{max(runs[side][1] for runs in rounds):,.0f}" for side in (0, 1))
     spread = f" ({min(ratios):.2f}-{max(ratios):.2f})" if len(ratios) > 1 else ""
-    return [name, str(threads), *speeds, f"{median(ratios):.2f}{spread}", *peaks]
+    return [name, threads, *speeds, f"{median(ratios):.2f}{spread}", *peaks]
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="from prepare (default: random text)")
     parser.add_argument("--model", nargs="+", choices=MODELS, default=["transformer", "lstm"])
-    parser.add_argument("--threads", nargs="+", type=int, default=[1])
+    parser.add_argument("--threads", nargs="+", default=["1"], help="numbers, or default")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--updates", type=int, help="(default: what suits the model)")

@@ -67,6 +67,8 @@ class LowResourceTranslationTask(TranslationTask):
         cfg.eval_bleu = False  # Ours is always on; fairseq's can't score text without spaces.
         if cfg.num_batch_buckets:
             raise InputError("--num-batch-buckets is for TPUs, and fails on numpy 2")
+        if cfg.valid_beam < 1:
+            raise InputError("--valid-beam must be at least 1")
         folder = Path(utils.split_paths(cfg.data)[0])
         check_folder(folder)
         codec = TextCodec.load(folder)
