@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
+from typing import cast
 
 from fairseq_ext.cli import export, prepare, recipe, score, segment, step, translate
 from fairseq_ext.errors import InputError
@@ -26,6 +28,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # UTF-8 like every file that we write, whatever the locale.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
     args = build_parser().parse_args(arguments)
     try:
         status = args.run(args) or 0

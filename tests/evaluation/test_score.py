@@ -3,7 +3,7 @@ import json
 import pytest
 import sacrebleu
 import sample
-from helpers import run, write
+from helpers import ENV, run, write
 
 from fairseq_ext.evaluation.comparison import compare, markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
@@ -49,6 +49,12 @@ def test_another_encoding_or_unicode_form_of_the_reference_scores_the_same(tmp_p
     )
     assert output.count("| 100.00 ±") == 2
     assert "|normalised:de" in output
+
+
+def test_the_table_is_printed_in_an_ascii_locale(tmp_path):
+    path = write(tmp_path / "ref", REFERENCES)
+    ascii_only = ENV | {"PYTHONIOENCODING": "ascii"}
+    assert "±" in run("fairseq-ext", "score", "--lang=zh", "--ref", path, path, env=ascii_only)
 
 
 def test_thai_is_scored_by_word():
