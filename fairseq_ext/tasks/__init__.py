@@ -4,6 +4,6 @@
 """
 
 from fairseq_ext import compat, criterions, models, optim
-from fairseq_ext.tasks import lowres_translation
+from fairseq_ext.tasks import lowres_translation, orientation
 
-__all__ = ["compat", "criterions", "lowres_translation", "models", "optim"]
+__all__ = ["compat", "criterions", "lowres_translation", "models", "optim", "orientation"]

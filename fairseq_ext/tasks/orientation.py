@@ -1,0 +1,1 @@
+"""Predicts the orientation of a phrase pair."""
