@@ -1,0 +1,69 @@
+"""Word alignment, by the Thot library."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from thot.alignment import AlignmentModel, EflomalAlignmentModel, Ibm1AlignmentModel
+
+Sentences = Sequence[Sequence[str]]
+#: (source position, target position), from 0.
+Link = tuple[int, int]
+
+_LEAST_PROBABILITY = 0.01
+
+
+def align(sources: Sentences, targets: Sentences, seed: int = 1) -> list[list[Link]]:
+    """eflomal (Östling and Tiedemann, 2016) in both directions, joined by grow-diag-final-and.
+
+    A pair with an empty side, or with over 1,024 words on one, gets no links.
+    """
+    models = EflomalAlignmentModel(), EflomalAlignmentModel()
+    for model, sides in zip(models, [(sources, targets), (targets, sources)], strict=True):
+        model.seed = seed
+        model.deterministic = True
+        model.emit_training_alignments = True
+        _start(model, *sides)
+        _train(model, model.scheduled_iterations)
+
+    links = []
+    for number in range(len(sources)):
+        forward, backward = (model.get_training_alignment(number)[1] for model in models)
+        backward.transpose()
+        forward.grow_diag_final_and(backward)
+        rows, columns = forward.to_numpy().nonzero()
+        links.append(list(zip(rows.tolist(), columns.tolist(), strict=True)))
+    return links
+
+
+def ibm1_table(
+    sources: Sentences, targets: Sentences, iterations: int = 5
+) -> dict[str, dict[str, float]]:
+    """p(target word | source word) under IBM Model 1, where it is above 0.01."""
+    model = Ibm1AlignmentModel()
+    _start(model, sources, targets)
+    _train(model, iterations)
+    table = {}
+    for word in dict.fromkeys(chain.from_iterable(sources)):
+        if model.src_word_exists(_marked(word)):
+            found = model.get_translations(
+                model.get_src_word_index(_marked(word)), _LEAST_PROBABILITY
+            )
+            table[word] = {model.get_trg_word(number)[1:]: p for number, p in found}
+    return table
+
+
+def _marked(word: str) -> str:
+    """Thot has words of its own, such as NULL, that text must not be taken for."""
+    return f"_{word}"
+
+
+def _start(model: AlignmentModel, sources: Sentences, targets: Sentences) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        model.add_sentence_pair(list(map(_marked, source)), list(map(_marked, target)))
+    model.start_training()
+
+
+def _train(model: AlignmentModel, iterations: int) -> None:
+    for _ in range(iterations):
+        model.train()
+    model.end_training()

@@ -1,0 +1,146 @@
+"""N-gram models as ARPA text, which KenLM, SRILM and Moses read, and a snapshot that loads
+without parsing."""
+
+import math
+import re
+import zlib
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import replacing
+from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.text.ngrams import MARKERS, Level, NgramModel
+
+_COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d+)")
+_UNLISTED_MARKER = -100.0  # KenLM's log-probability for <unk> in a model without it
+
+_Rows = Iterator[tuple[int, str]]  # with their line numbers
+
+
+def write_arpa(model: NgramModel, path: Path) -> None:
+    with replacing(path) as partial:
+        write_lines(partial, _lines(model))
+
+
+def _lines(model: NgramModel) -> Iterator[str]:
+    yield "\\data\\"
+    yield from (f"ngram {n}={len(level.keys)}" for n, level in enumerate(model.levels, 1))
+    ngrams = model.words
+    for n, level in enumerate(model.levels, 1):
+        if n > 1:
+            histories, words = (part.tolist() for part in divmod(level.keys, len(model.words)))
+            ngrams = [
+                f"{ngrams[h]} {model.words[w]}" for h, w in zip(histories, words, strict=True)
+            ]
+        yield f"\n\\{n}-grams:"
+        # Nine digits give a float32 back exactly.
+        row = "{:.9g}\t{}\t{:.9g}" if n < len(model.levels) else "{:.9g}\t{}"
+        yield from map(
+            row.format, level.log_probabilities.tolist(), ngrams, level.backoffs.tolist()
+        )
+    yield "\n\\end\\"
+
+
+def snapshot_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.npz")
+
+
+def write_snapshot(model: NgramModel, path: Path) -> None:
+    """Save `model` beside its ARPA file, for `read_arpa` to use while that file is unchanged."""
+    words = np.frombuffer("\n".join(model.words).encode(), np.uint8)
+    columns = (column for level in model.levels for column in level)
+    with replacing(snapshot_of(path)) as partial, partial.open("wb") as stream:
+        np.savez(stream, _checksum(path), words, *columns)
+
+
+def _read_snapshot(path: Path) -> NgramModel | None:
+    unusable = suppress(OSError, EOFError, ValueError, BadZipFile)
+    with unusable, np.load(snapshot_of(path)) as stored:
+        checksum, words, *columns = stored.values()
+        if checksum == _checksum(path):
+            levels = [Level(*columns[start : start + 3]) for start in range(0, len(columns), 3)]
+            return NgramModel(words.tobytes().decode().split("\n"), levels)
+    return None
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def read_arpa(path: Path) -> NgramModel:
+    if model := _read_snapshot(path):
+        return model
+    stripped = (line.strip(" \t") for line in read_lines(path))
+    rows = ((number, line) for number, line in enumerate(stripped, 1) if line)
+    if not any(line == "\\data\\" for _, line in rows):
+        raise InputError(f"{path} is not an ARPA language model: it has no \\data\\ line")
+    sizes = []
+    for _, line in rows:
+        if not (count := _COUNT.fullmatch(line)):
+            break
+        sizes.append(int(count[1]))
+    if not sizes:
+        raise InputError(f"{path} has no `ngram 1=` line after \\data\\")
+
+    numbers = {word: number for number, word in enumerate(MARKERS)}
+    levels: list[Level] = []
+    for size in sizes:
+        levels.append(_read_level(path, rows, size, numbers, levels))
+    return NgramModel(list(numbers), levels)
+
+
+def _read_level(
+    path: Path, rows: _Rows, size: int, numbers: dict[str, int], below: list[Level]
+) -> Level:
+    """Read up to the next heading. Unigrams add their words to `numbers`."""
+    n = len(below) + 1
+    lines, tokens, values = array("q"), array("q"), array("f")
+    for number, line in rows:
+        if line.startswith("\\"):
+            break
+        fields = list(filter(None, line.replace("\t", " ").split(" ")))
+        try:
+            (backoff,) = map(float, fields[n + 1 :] or "0")
+            if len(fields) <= n or not float(fields[0]) + backoff < math.inf:
+                raise ValueError
+            if n == 1:
+                numbers.setdefault(fields[1], len(numbers))
+            tokens.extend(map(numbers.__getitem__, fields[1 : n + 1]))
+        except ValueError:
+            raise InputError(
+                f"{path}:{number}: expected a log-probability, a {n}-gram and perhaps a backoff"
+            ) from None
+        except KeyError as error:
+            raise InputError(f"{path}:{number}: {error} is not among the 1-grams") from None
+        values.extend((float(fields[0]), backoff))
+        lines.append(number)
+    else:
+        raise InputError(f"{path} is truncated: it has no \\end\\ line")
+    if len(lines) != size:
+        raise InputError(f"{path}:{number}: found {len(lines):,} {n}-grams, not {size:,}")
+
+    if n == 1:
+        for marker in set(range(len(MARKERS))).difference(tokens):
+            tokens.append(marker)
+            values.extend((_UNLISTED_MARKER, 0))
+    keys, *rest = np.array(tokens).reshape(-1, n).T
+    for level, words in zip(below, rest, strict=True):
+        histories = level.find(keys)
+        if (histories < 0).any():
+            raise InputError(f"{path}:{lines[histories.argmin()]}: its history is not listed")
+        keys = histories * len(numbers) + words
+    order = np.argsort(keys, kind="stable")
+    if len(repeated := order[1:][np.diff(keys[order]) == 0]):
+        raise InputError(f"{path}:{lines[repeated.min()]}: this {n}-gram is listed twice")
+    probabilities, backoffs = np.array(values).reshape(-1, 2).T
+    return Level(keys[order], probabilities[order], backoffs[order])

@@ -1,0 +1,136 @@
+"""Back-off n-gram models, estimated by interpolated modified Kneser-Ney (Chen and Goodman, 1998)
+with the conventions of KenLM."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_ext.errors import InputError
+
+Indices = NDArray[np.int64]
+
+#: Every vocabulary begins with these.
+MARKERS = ("<unk>", "<s>", "</s>")
+UNKNOWN, START, END = range(3)
+
+_FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
+
+
+class Level(NamedTuple):
+    """The n-grams of one length."""
+
+    #: Ascending: (place of the first n-1 words in the level below) × vocabulary size + last word.
+    keys: Indices
+    log_probabilities: NDArray[np.float32]  # base 10, like the backoffs
+    backoffs: NDArray[np.float32]
+
+    def find(self, keys: Indices) -> Indices:
+        """The place of each key, or -1."""
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, places, -1)
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    words: list[str]
+    levels: list[Level]  # unigrams first, with a place for each word
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Of the words that text may hold. A literal `<s>` or `</s>` is just an unknown word."""
+        return _number(self.words)
+
+    @classmethod
+    def estimate(cls, sentences: Sequence[Sequence[str]], order: int) -> Self:
+        """p(w | h) = (c(hw) - D) / c(h) + γ(h) p(w | h without its first word), down to a uniform
+        distribution, where γ(h) is the share of h's count that the discounts D took."""
+        if not sentences:
+            raise InputError("a language model needs at least one sentence")
+        words = list(dict.fromkeys(chain(MARKERS, chain.from_iterable(sentences))))
+        tokens = _flatten(sentences, _number(words))
+
+        levels: list[Level] = []
+        shorter = np.array([1 / (len(words) - 1)])  # <s> is never predicted
+        for keys, suffixes, counts in _count(tokens, len(words), order):
+            histories = keys // len(words)
+            discounts = _discounts(counts)[counts.clip(max=3)]
+            totals = np.bincount(histories, counts, len(shorter))
+            taken = np.bincount(histories, discounts, len(shorter))
+            gammas = np.divide(taken, totals, out=np.ones(len(totals)), where=totals > 0)
+            if levels:
+                levels[-1].backoffs[:] = np.log10(gammas)
+            own = (counts - discounts) / totals[histories]
+            shorter = own + gammas[histories] * shorter[suffixes]
+            logs = np.log10(shorter).astype(np.float32)
+            levels.append(Level(keys, logs, np.zeros_like(logs)))
+        levels[0].log_probabilities[START] = 0
+        return cls(words, levels)
+
+    def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.float64]:
+        """log10 p of each sentence, its `</s>` included."""
+        tokens = _flatten(sentences, self.numbers)
+        starts = tokens == START
+        scores = self.levels[0].log_probabilities[tokens].astype(np.float64)
+        places = tokens  # of the n-gram that ends at each token
+        for below, level in zip(self.levels, self.levels[1:], strict=False):
+            histories = np.where(starts, -1, np.roll(places, 1))
+            scores[histories >= 0] += below.backoffs[histories[histories >= 0]]
+            places = level.find(histories * len(self.words) + tokens)
+            scores[places >= 0] = level.log_probabilities[places[places >= 0]]
+        scores[starts] = 0
+        return np.add.reduceat(scores, np.flatnonzero(starts))
+
+
+def _number(words: list[str]) -> dict[str, int]:
+    return {word: number for number, word in enumerate(words) if number >= len(MARKERS)}
+
+
+def _flatten(sentences: Sequence[Sequence[str]], numbers: dict[str, int]) -> Indices:
+    """All the sentences in one array, each between its two markers."""
+    known = map(numbers.get, chain.from_iterable(sentences), repeat(UNKNOWN))
+    lengths = np.fromiter(map(len, sentences), np.int64)
+    ends = np.cumsum(lengths)
+    edges = np.column_stack([ends - lengths, ends]).ravel()
+    return np.insert(np.fromiter(known, np.int64), edges, np.tile([START, END], len(sentences)))
+
+
+def _count(tokens: Indices, size: int, order: int) -> list[tuple[Indices, Indices, Indices]]:
+    """For each level: its keys, each n-gram's place in the level below once its first word is
+    gone, and its count.
+
+    Below the top level an n-gram counts the different words seen before it, unless it begins
+    a sentence.
+    """
+    counts = np.bincount(tokens[tokens != START], minlength=size)
+    levels = [(np.arange(size), np.zeros(size, np.int64), counts)]
+    places = tokens.copy()
+    ends = np.arange(len(tokens))
+    for _ in range(1, order):
+        ends = ends[tokens[ends] != END] + 1
+        keys, inverse, counts = np.unique(
+            places[ends - 1] * size + tokens[ends], return_inverse=True, return_counts=True
+        )
+        suffixes = np.empty_like(keys)
+        suffixes[inverse] = places[ends]
+        places[ends] = inverse
+        continued, continuations = np.unique(suffixes, return_counts=True)
+        levels[-1][2][continued] = continuations
+        levels.append((keys, suffixes, counts))
+    return levels
+
+
+def _discounts(counts: Indices) -> NDArray[np.float64]:
+    """For counts of 0, 1, 2 and more. A small corpus can't estimate them, and gets fixed ones."""
+    n = np.bincount(counts.clip(max=5), minlength=5)
+    if not n[1:4].all():
+        return _FALLBACK_DISCOUNTS
+    k = np.arange(1, 4)
+    discounts = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[2:5] / n[1:4]
+    return np.append(0, discounts) if (discounts > 0).all() else _FALLBACK_DISCOUNTS
