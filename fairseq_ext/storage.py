@@ -11,12 +11,23 @@ from typing import Any, Literal
 
 from fairseq_ext.errors import InputError
 
-Kind = Literal["data", "model"]
+Kind = Literal[
+    "data", "model", "parser", "estimator",
+    "tokens", "tables", "vectors", "examples", "tuning", "test",
+]  # fmt: skip
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 1
 _STAGING = ".fairseq-ext-partial"
-_WRITTEN_BY = {"data": "fairseq-ext prepare", "model": "fairseq-ext export"}
+_WRITTEN_BY = {
+    "data": "fairseq-ext prepare",
+    "model": "fairseq-ext export",
+    "parser": "fairseq-ext parser train",
+    "estimator": "fairseq-ext recipe quality_estimation",
+    "tuning": "fairseq-ext smt tune",
+} | {
+    kind: f"fairseq-ext smt {kind}" for kind in ("tokens", "tables", "vectors", "examples", "test")
+}
 
 
 @contextmanager
@@ -102,7 +113,7 @@ def _read_manifest(folder: Path, kind: Kind | None) -> dict[str, Any]:
                 f"{folder} has format version {version}, but this release reads up to "
                 f"{FORMAT_VERSION}; upgrade fairseq-ext"
             )
-        case {"kind": "data" | "model" as found, "files": dict(files)} if all(
+        case {"kind": str(found), "files": dict(files)} if found in _WRITTEN_BY and all(
             Path(name).name == name for name in files
         ):
             if kind not in (None, found):

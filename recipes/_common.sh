@@ -31,7 +31,17 @@ fail() {
 }
 
 out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
+given=""
+for name in ${own-}; do eval "${name//-/_}=()"; done
 while (($#)); do
+  # A recipe lists its own options in $own. Each gives an array of the values that follow it.
+  name=${1%%=*}
+  if [[ $name == --?* && " ${own-} " == *" ${name#--} "* ]]; then
+    [[ $1 != *=* ]] || set -- "$name" "${1#*=}" "${@:2}"
+    given+=" ${name#--} " && name=${name#--} && shift
+    while [[ $# -gt 0 && $1 != -* ]]; do eval "${name//-/_}+=(\"\$1\")" && shift; done
+    continue
+  fi
   case $1 in
     -h | --help) usage && exit ;;
     --out=* | --preset=* | --epochs=* | --updates=* | --seeds=*)
@@ -84,8 +94,8 @@ fixed_schedule() {
   [[ -z $updates ]] || schedule=(--max-update "$updates")
 }
 
-# How the test set is decoded; a recipe may change it.
-search=(--beam 4)
+# The task, and how the test set is decoded; a recipe may change them.
+task=lowres_translation search=(--beam 4)
 
 # system NAME DATA DIR FLAG...: trains with each seed, and translates the test set.
 system() {
@@ -94,13 +104,13 @@ system() {
     dir=$3
     [[ $seed == 1 ]] || dir=$3/seed$seed
     stage "Training $dir/checkpoints" "$dir/checkpoints" "$data" -- \
-      fairseq-train "$data" --user-dir fairseq_ext --task lowres_translation \
+      fairseq-train "$data" --user-dir fairseq_ext --task "$task" \
       --criterion fused_cross_entropy --optimizer fused_adam --seed "$seed" \
       --save-dir "$dir/checkpoints" --no-epoch-checkpoints --log-format json --log-interval 20 \
       "${@:4}" ${user_flags[@]+"${user_flags[@]}"}
     stage "Translating the test set" "$dir/generate-test.txt" \
       "$data" "$dir/checkpoints/checkpoint_best.pt" -- \
-      fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+      fairseq-generate "$data" --user-dir fairseq_ext --task "$task" \
       --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" --max-tokens 2000 \
       "${search[@]}"
     stage "Writing $dir/test.hyp" "$dir/test.hyp" "$dir/generate-test.txt" -- \

@@ -45,13 +45,17 @@ def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> 
             return
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
-    """Read a whole file, gzipped if its name ends in `.gz`."""
+def stream_file(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """`stream_lines` for a file, gzipped if its name ends in `.gz`."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            lines = [line for block in stream_lines(stream, str(path), encoding) for line in block]
+            yield from stream_lines(stream, str(path), encoding)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    lines = [line for block in stream_file(path, encoding) for line in block]
     if len(lines) == 1:  # No LF between lines: spreadsheets on a Mac end them with CR alone.
         return lines[0].split("\r")
     return lines
