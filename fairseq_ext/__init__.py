@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any
 from fairseq_ext.errors import InputError
 
 if TYPE_CHECKING:
+    from fairseq_ext.modules.dependency import dependency_weights
     from fairseq_ext.pipeline.translator import Translator
 
-__all__ = ["InputError", "Translator", "register"]
+__all__ = ["InputError", "Translator", "dependency_weights", "register"]
 
-_HOMES = {"Translator": "fairseq_ext.pipeline.translator"}
+_HOMES = {
+    "Translator": "fairseq_ext.pipeline.translator",
+    "dependency_weights": "fairseq_ext.modules.dependency",
+}
 
 
 def register() -> None:

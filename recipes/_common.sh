@@ -31,7 +31,7 @@ fail() {
 }
 
 out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
-given=""
+given="" source_lang=""
 for name in ${own-}; do eval "${name//-/_}=()"; done
 while (($#)); do
   # A recipe lists its own options in $own. Each gives an array of the values that follow it.
@@ -56,6 +56,8 @@ while (($#)); do
       done
       ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
     --) user_flags=("${@:2}") && break ;;
+    -s | --source-lang) source_lang=${2-} corpus_options+=("$1") ;;
+    --source-lang=*) source_lang=${1#*=} corpus_options+=("$1") ;;
     *) corpus_options+=("$1") ;;
   esac
   shift
@@ -76,7 +78,7 @@ stage() {
 
 # prepare DATA OPTION...: the user's options come last, so they win.
 prepare() {
-  stage "Preparing $1" "$1" "${corpus_options[@]}" -- \
+  stage "Preparing $1" "$1" "${@:2}" "${corpus_options[@]}" -- \
     bash "$scripts/preprocess/corpus.sh" "${@:2}" "${corpus_options[@]}" --out "$1"
 }
 
@@ -120,11 +122,14 @@ system() {
 }
 
 # finish OPTION...: exports the run that did best in validation, and writes the table.
+# The last $controls systems are only there to compare with.
+controls=0
 # shellcheck disable=SC2120
 finish() {
   local checkpoints=() table=() inputs=() index best=0
   for ((index = 0; index < ${#runs[@]}; index += 3)); do
-    checkpoints+=("${runs[index + 2]}/checkpoints/checkpoint_best.pt")
+    ((index / 3 >= ${#runs[@]} / 3 - controls * ${#seeds[@]})) ||
+      checkpoints+=("${runs[index + 2]}/checkpoints/checkpoint_best.pt")
     table+=(--run "${runs[@]:index:3}")
     inputs+=("${runs[index + 1]}" "${runs[index + 2]}/generate-test.txt")
   done
@@ -143,6 +148,10 @@ small_transformer=(
   --arch lowres_transformer --encoder-normalize-before --decoder-normalize-before
   --share-decoder-input-output-embed --dropout 0.2 --label-smoothing 0.1
   --adam-betas "(0.9, 0.98)" --lr 0.002 --clip-norm 1
+)
+narrow_transformer=(
+  "${small_transformer[@]}" --lr 0.004 --dropout 0.1
+  --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
 )
 base_transformer=(
   --arch lowres_transformer --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512

@@ -13,8 +13,7 @@ if [[ $preset == paper ]]; then
 else
   segmenters=(rjieba nlpo3) width=128
   lstm+=(--lr 0.006 --adam-betas "(0.9, 0.98)" --label-smoothing 0.1 --dropout 0.1)
-  transformer=("${small_transformer[@]}" --lr 0.004 --dropout 0.1)
-  transformer+=(--encoder-embed-dim "$width" --encoder-ffn-embed-dim 512)
+  transformer=("${narrow_transformer[@]}")
 fi
 for size in {en,de}coder-{embed-dim,hidden-size} decoder-out-embed-dim; do
   lstm+=("--$size" "$width")

@@ -8,23 +8,23 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from typing import cast
 
-from fairseq_ext.cli import export, prepare, recipe, score, segment, step, translate
+from fairseq_ext.cli import export, parser, prepare, recipe, score, segment, step, translate
 from fairseq_ext.errors import InputError
 
-_COMMANDS = [recipe, translate, score, prepare, segment, export, step]
+_COMMANDS = [recipe, translate, score, prepare, segment, export, parser, step]
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    program = argparse.ArgumentParser(
         prog="fairseq-ext",
         description="Translation between Chinese and low-resource languages, built on fairseq.",
     )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _COMMANDS:
         name = module.__name__.rpartition(".")[2]
         summary = module.__doc__
         module.add_arguments(commands.add_parser(name, help=summary, description=summary))
-    return parser
+    return program
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,11 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.common import add_encoding, positive
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.codec import GRANULARITIES, Rules
 from fairseq_ext.text.languages import SEGMENTERS, get_language
+
+if TYPE_CHECKING:
+    from fairseq_ext.pipeline.source_trees import SourceTrees
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -73,6 +77,22 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="R",
         help="most that one side may outgrow the other, each against its median (default: 3)",
     )
+    cleaning.add_argument(
+        "--percent", type=positive, default=100, metavar="N", help="of the training pairs to keep"
+    )
+
+    trees = parser.add_argument_group("dependency trees of the source, for dependency_transformer")
+    trees.add_argument("--conllu", type=Path, nargs="+", metavar="FILE", help="your own trees")
+    parsers = trees.add_mutually_exclusive_group()
+    parsers.add_argument("--parser", type=Path, help="from `fairseq-ext parser train`")
+    parsers.add_argument(
+        "--stanza",
+        nargs="?",
+        const="",
+        metavar="DIR",
+        help="a local pipeline, or the published one",
+    )
+    parsers.add_argument("--random-trees", action="store_true", help="as a control")
     parser.set_defaults(run=run)
 
 
@@ -91,16 +111,38 @@ def run(args: Namespace) -> None:
         merges=args.merges,
         max_length=args.max_length,
         max_ratio=args.max_ratio,
+        percent=args.percent,
         encoding=args.encoding,
         seed=args.seed,
     )
     inputs = {"train": args.train, "valid": args.valid, "test": args.test}
-    report = prepare(inputs, args.out, settings)
+    report = prepare(inputs, args.out, settings, _trees(args, settings.source))
 
     for split, pairs in report.pairs.items():
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in report.dropped[split].items())
         print(f"{split:5} {pairs:9,} pairs" + (f"  (dropped: {reasons})" if reasons else ""))
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
+
+
+def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":
+    from fairseq_ext.parsing import sources
+    from fairseq_ext.pipeline.source_trees import SourceTrees
+    from fairseq_ext.text.given_trees import GivenTrees
+
+    given = GivenTrees(args.conllu, rules, args.encoding) if args.conllu else None
+    parser = None
+    if args.parser:
+        parser = sources.trained(args.parser, rules.language.code)
+    elif args.stanza is not None:
+        from fairseq_ext.parsing.stanza_pipeline import StanzaPipeline
+
+        parser = StanzaPipeline.find(
+            rules.language.code, Path(args.stanza) if args.stanza else None
+        )
+    elif args.random_trees:
+        parser = sources.RandomTrees()
+    corpora = [*args.train, *args.valid, *args.test]
+    return SourceTrees(rules, parser, given, corpora, args.encoding) if parser or given else None
 
 
 def _rules(args: Namespace, lang: str, granularity: str | None) -> Rules:

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_ext.cli.common import add_encoding, filter_lines, positive
-from fairseq_ext.storage import check_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +19,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    check_folder(args.model, "model")  # before the seconds that torch takes to import
     from tqdm import tqdm
 
     from fairseq_ext.pipeline.translator import Translator

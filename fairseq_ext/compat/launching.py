@@ -38,7 +38,7 @@ def read_raw_text_by_default() -> None:
     def parse_args_and_arch(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
         is_interactive = parser.get_default("buffer_size") is not None
         if is_interactive and any(Path(word, "text.json").is_file() for word in sys.argv[1:]):
-            parser.set_defaults(task="lowres_translation")
+            parser.set_defaults(task="dependency_translation")  # With no trees, its parent.
         return original(parser, *args, **kwargs)
 
     options.parse_args_and_arch = parse_args_and_arch

@@ -77,12 +77,17 @@ class Encoder(TransformerEncoderBase):
     def build_encoder_layer(self, cfg: TransformerConfig) -> EncoderLayer:
         return EncoderLayer(_shape(cfg, cfg.encoder))
 
-    def forward(self, src_tokens: Tensor, **unused: Any) -> Encoded:
+    def forward(self, src_tokens: Tensor, **inputs: Any) -> Encoded:
         packing = Packing(src_tokens != self.padding_idx)
         x = _embed(self, src_tokens, packing)
-        for layer in self.layers:
-            x = layer(x, packing)
+        weights = self.score_weights(packing, **inputs)
+        for index, layer in enumerate(self.layers):
+            x = layer(x, packing, weights.get(index))
         return Encoded(x if self.layer_norm is None else self.layer_norm(x), packing)
+
+    def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:
+        """What multiplies the attention scores, for each layer that has such weights."""
+        return {}
 
     def reorder_encoder_out(self, encoded: Encoded, order: Tensor) -> Encoded:
         sentences = order if encoded.sentences is None else encoded.sentences[order]

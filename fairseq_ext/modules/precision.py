@@ -1,9 +1,15 @@
 """Mixed precision: products in bf16 where that is faster, weights always in fp32."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
 from torch import Tensor
+
+
+def default_device(name: str | None = None) -> torch.device:
+    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
 @cache
@@ -13,6 +19,13 @@ def has_native_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
     return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+@contextmanager
+def mixed_precision(device: torch.device) -> Iterator[torch.dtype]:
+    """Yields the type that products will run in."""
+    with torch.autocast(device.type, torch.bfloat16, has_native_bf16(device)):
+        yield torch.bfloat16 if has_native_bf16(device) else torch.float32
 
 
 def product_dtype(x: Tensor) -> torch.dtype:

@@ -4,7 +4,7 @@ import struct
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
@@ -43,6 +43,10 @@ class IndexedText:
         lengths = self.lengths[sentences]
         places = _ranges(_starts(self.lengths)[sentences], lengths)
         return type(self)(self.types, self.tokens[places], lengths)
+
+    def sentences(self) -> list[list[str]]:
+        tokens = map(self.types.__getitem__, self.tokens.tolist())
+        return [list(islice(tokens, length)) for length in self.lengths.tolist()]
 
     def counts(self) -> Counter[str]:
         counts = np.bincount(self.tokens, minlength=len(self.types)).tolist()

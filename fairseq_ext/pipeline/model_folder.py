@@ -11,7 +11,8 @@ import torch
 from omegaconf import OmegaConf
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import check_folder, writing_folder
+from fairseq_ext.storage import writing_folder
+from fairseq_ext.tasks.dependency_translation import DependencyTranslationTask
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
@@ -49,12 +50,11 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path) -> None:
         }
         with (folder / _WEIGHTS).open("wb") as stream:
             torch.save(exported, stream)
-        for path in task.codec.files:
+        for path in task.model_files:
             shutil.copyfile(path, folder / path.name)
 
 
 def load(folder: Path) -> tuple[LowResourceTranslationTask, torch.nn.Module]:
-    check_folder(folder, "model")
     task = _task_for(folder)
     path = folder / _WEIGHTS
     return task, _build_model(path, _read_checkpoint(path, task), task).eval()
@@ -68,7 +68,8 @@ def validation_score(checkpoint: Path) -> float:
 
 
 def _task_for(folder: Path) -> LowResourceTranslationTask:
-    return LowResourceTranslationTask.setup_task(LowResourceTranslationConfig(data=str(folder)))
+    """The one task that serves every architecture."""
+    return DependencyTranslationTask.setup_task(LowResourceTranslationConfig(data=str(folder)))
 
 
 def _read_checkpoint(path: Path, task: LowResourceTranslationTask | None = None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import numpy as np
 from fairseq_ext.errors import InputError
 from fairseq_ext.pipeline.indexed import IndexedText, write_dictionary
 from fairseq_ext.pipeline.segmenting import SegmentedSide, segment_side
+from fairseq_ext.pipeline.source_trees import SourceTrees
 from fairseq_ext.storage import write_json, writing_folder
 from fairseq_ext.text import cleaning
 from fairseq_ext.text.cleaning import Selection
@@ -32,6 +33,7 @@ class Settings:
     merges: int | None = None
     max_length: int = 250
     max_ratio: float = 3.0
+    percent: int = 100  # of the training pairs to keep
     encoding: str = "utf-8"
     seed: int = 1
 
@@ -47,7 +49,12 @@ class Report:
     vocabulary: dict[str, int]  # by language
 
 
-def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) -> Report:
+def prepare(
+    inputs: dict[str, Sequence[Path]],
+    out: Path,
+    settings: Settings,
+    trees: SourceTrees | None = None,
+) -> Report:
     """`inputs` has the corpora for "train" and, unless they are to be drawn from those, for
     "valid" and "test"."""
     codes = [rules.language.code for rules in settings.sides]
@@ -69,6 +76,12 @@ def prepare(inputs: dict[str, Sequence[Path]], out: Path, settings: Settings) ->
                 write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
                 prefix = folder / f"{name}.{'-'.join(codes)}.{code}"
                 text.select(split.kept).write_dataset(prefix, vocabulary)
+
+        if trees:
+            trees.write(
+                folder,
+                {name: pieces[0].select(split.kept).sentences() for name, split in splits.items()},
+            )
 
         kept = [number for split in splits.values() for number in split.kept]
         sources, targets = (text.lengths[kept] for text in pieces)
@@ -131,6 +144,10 @@ def _clean(splits: Splits, sides: list[SegmentedSide], settings: Settings) -> No
         for split, numbers in zip(missing, drawn, strict=True):
             split.kept = numbers
         train.kept = sorted(set(train.kept).difference(*drawn))
+    if settings.percent < 100:
+        train.drop(
+            "beyond --percent", cleaning.beyond(settings.percent, pairs, train.kept, settings.seed)
+        )
 
 
 def _subdivide(

@@ -4,6 +4,13 @@
 """
 
 from fairseq_ext import compat, criterions, models, optim
-from fairseq_ext.tasks import lowres_translation
+from fairseq_ext.tasks import dependency_translation, lowres_translation
 
-__all__ = ["compat", "criterions", "lowres_translation", "models", "optim"]
+__all__ = [
+    "compat",
+    "criterions",
+    "dependency_translation",
+    "lowres_translation",
+    "models",
+    "optim",
+]

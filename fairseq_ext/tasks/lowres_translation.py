@@ -6,6 +6,7 @@ precision and the number of threads from the hardware.
 
 import hashlib
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from fairseq.search import BeamSearch
 from fairseq.tasks import FairseqTask, register_task
 from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from fairseq_ext.data.references import WithReferences
 from fairseq_ext.errors import InputError
@@ -54,6 +56,8 @@ class LowResourceTranslationConfig(TranslationConfig):
 class LowResourceTranslationTask(TranslationTask):
     cfg: LowResourceTranslationConfig
     codec: TextCodec
+    #: For any further model that new text needs. None: a GPU if there is one.
+    device: str | None = None
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
@@ -85,6 +89,18 @@ class LowResourceTranslationTask(TranslationTask):
 
     def build_tokenizer(self, args: Any) -> RawText:
         return RawText(self.codec, self.src_dict)
+
+    @property
+    def model_files(self) -> list[Path]:
+        """What a model needs of the data folder to translate new text."""
+        return self.codec.files
+
+    def source_sample(self, sentences: Sequence[Sequence[str]]) -> Sample:
+        """A batch to translate, from the pieces of each sentence."""
+        words = self.src_dict
+        rows = [torch.tensor([*map(words.index, pieces), words.eos()]) for pieces in sentences]
+        tokens = pad_sequence(rows, True, words.pad(), padding_side="left")
+        return {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != words.pad()).sum(1)}}
 
     def hypothesis_text(self, hypothesis: dict[str, Tensor]) -> str:
         pieces = (self.tgt_dict[token] for token in hypothesis["tokens"][:-1].tolist())

@@ -56,6 +56,13 @@ def overlapping(pairs: list[Pair], held_out: list[int]) -> list[bool]:
     return [source in sources or target in targets for source, target in pairs]
 
 
+def beyond(percent: int, pairs: list[Pair], among: list[int], seed: int) -> list[bool]:
+    """Flag all but a random share of `among`. A smaller share is part of each larger one."""
+    shuffled = random.Random(seed).sample(among, len(among))
+    kept = set(shuffled[: max(len(among) * percent // 100, 1)])
+    return [number not in kept for number in range(len(pairs))]
+
+
 def hold_out(pairs: list[Pair], among: list[int], splits: int, seed: int) -> list[list[int]]:
     """Draw `splits` sets of 5% each, at most 1,000 pairs, that share no sentence with the rest."""
     size = min(max(len(among) // 20, 1), _MOST_HELD_OUT)

@@ -65,6 +65,19 @@ class Rules:
             return simplifier()(line)
         return line
 
+    def join(self, pieces: str) -> str:
+        """The text that these pieces spell, given with spaces between them."""
+        return self.tokenizer.join(join_pieces(pieces)).strip(" ")
+
+    def words(self, line: str) -> list[str]:
+        """A normalised line's words as they are written, whatever the granularity."""
+        words = map(self._word_tokenizer.join, self._word_tokenizer.split(line))
+        return [word for word in words if word.strip()]
+
+    @cached_property
+    def _word_tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.language, "word", self.segmenter)
+
 
 class SideCodec:
     """Raw text to pieces and back, for one language."""
@@ -87,7 +100,7 @@ class SideCodec:
 
     def decode(self, pieces: str) -> str:
         """Undo `encode`, given its pieces with spaces between them."""
-        return self.rules.tokenizer.join(join_pieces(pieces)).strip(" ")
+        return self.rules.join(pieces)
 
 
 @dataclass(frozen=True)

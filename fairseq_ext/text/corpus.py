@@ -1,10 +1,12 @@
 """Parallel text in any of the forms that `--train`, `--valid` and `--test` take."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.files import match_lengths, read_lines
 from fairseq_ext.text.languages import Language, canonical_code
 from fairseq_ext.text.tables import read_columns, sample
@@ -37,6 +39,17 @@ def read_corpus(path: Path, source: Language, target: Language, encoding: str = 
             raise InputError(f"{name} holds no text")
     _check_languages(corpus, source, target, names)
     return corpus
+
+
+def locate(sentence: str, corpora: Sequence[Path], rules: Rules, encoding: str) -> str:
+    """For a message: the file and line that a normalised sentence came from."""
+    places = []
+    for corpus in corpora:
+        path = corpus if corpus.is_file() else _find_side(corpus, rules.language)
+        for number, line in enumerate(map(rules.normalize, read_lines(path, encoding)), 1):
+            if sentence in line:
+                places.append((len(line), f"{path}:{number}"))
+    return min(places, key=lambda place: place[0])[1] if places else repr(sentence)
 
 
 def _find_side(prefix: Path, language: Language) -> Path:

@@ -1,0 +1,145 @@
+"""The lower layers of a pretrained text encoder, fed word by word."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.modules.precision import has_native_bf16, round_up
+from fairseq_ext.modules.weights import read_weights, write_weights
+from fairseq_ext.storage import read_json, write_json
+
+Words = list[list[int]]  # the encoder's pieces for each word
+
+_CONFIG, _TOKENIZER, _WEIGHTS = "encoder.json", "encoder.tokenizer.json", "encoder.safetensors"
+_WIDTH_STEP = 8
+_MOST_PIECES_IN_A_WORD = 24
+# Settings with which transformers would fetch code, or that tell where the model came from.
+_UNWANTED_SETTINGS = ("implementation", "quantization", "auto_map", "kernel", "name_or_path")
+_NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+
+
+class PretrainedEncoder(nn.Module):
+    """Any BERT-like model that transformers knows. Saved, it needs no hub."""
+
+    def __init__(self, model: nn.Module, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.model: Any = model
+        self.size: int = self.model.config.hidden_size
+        self.depth: int = self.model.config.num_hidden_layers
+        self.most_pieces: int = min(self.model.config.max_position_embeddings - 2, 512) - 16
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # so `</s>` in the text is only text
+        self._tokenizer = tokenizer
+        self._known: dict[str, list[int]] = {}
+
+    @classmethod
+    def fetch(cls, name: str, layers: int) -> Self:
+        """From a hub name or a folder, with at most `layers` layers."""
+        with _loading(f"the encoder {name}"):
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            config.num_hidden_layers = min(layers, config.num_hidden_layers)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            return cls(_build(name, config.to_dict()), tokenizer.backend_tokenizer)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        settings, weights = read_json(folder / _CONFIG), read_weights(folder / _WEIGHTS)
+        with _loading(f"the encoder in {folder}"):
+            tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+            return cls(_build(None, settings, state_dict=weights), tokenizer)
+
+    def save(self, folder: Path) -> list[str]:
+        """Returns the names of the files."""
+        write_json(folder / _CONFIG, _wanted(self.model.config.to_dict()))
+        self._tokenizer.save(str(folder / _TOKENIZER), pretty=False)
+        weights = self.model.state_dict()
+        write_weights(folder / _WEIGHTS, {name: weights[name].bfloat16() for name in weights})
+        return [_CONFIG, _TOKENIZER, _WEIGHTS]
+
+    def freeze(self, device: torch.device) -> Self:
+        """Round the weights as `save` does, and compute in bf16 wherever that is faster."""
+        self.requires_grad_(False).eval().to(device, torch.bfloat16)
+        return self if has_native_bf16(device) else self.float()
+
+    def split(self, words: Sequence[str]) -> Words:
+        """Every word gets at least one piece."""
+        if len(self._known) > 1 << 18:
+            self._known.clear()
+        for word in set(words).difference(self._known):
+            pieces = self._tokenizer.encode(word, add_special_tokens=False).ids
+            self._known[word] = pieces[:_MOST_PIECES_IN_A_WORD] or self.split(["?"])[0]
+        return [self._known[word] for word in words]
+
+    def frame(self, *texts: Words) -> tuple[list[int], list[int]]:
+        """One or two texts between the encoder's own marks, and for each piece the word of the
+        last text that it belongs to, or -1."""
+        template = self._tokenizer.encode(*["a"] * len(texts))
+        pieces, owners = [], []
+        slots = zip(template.sequence_ids, template.ids, strict=True)
+        for text, slot in groupby(slots, lambda pair: pair[0]):
+            words = [[piece for _, piece in slot]] if text is None else texts[text]
+            for number, word in enumerate(words):
+                pieces += word
+                owners += [number if text == len(texts) - 1 else -1] * len(word)
+        return pieces, owners
+
+    def forward(
+        self, framed: Sequence[tuple[list[int], list[int]]], layers: Sequence[int]
+    ) -> Tensor:
+        """The mean over each word's pieces, `batch × words × layers × C`; zero for padding."""
+        width = padded_width(max(len(pieces) for pieces, _ in framed))
+        pad, device = self.model.config.pad_token_id or 0, self.model.device
+        tokens = torch.tensor([p + [pad] * (width - len(p)) for p, _ in framed], device=device)
+        owners = torch.tensor([o + [-1] * (width - len(o)) for _, o in framed], device=device)
+        lengths = torch.tensor([len(pieces) for pieces, _ in framed], device=device)
+        real = torch.arange(width, device=device) < lengths[:, None]
+        states = self.model(tokens, attention_mask=real, output_hidden_states=True).hidden_states
+        chosen = torch.stack([states[layer] for layer in layers], 2).float()
+        owned = owners[:, None] == torch.arange(int(owners.max()) + 1, device=device)[:, None]
+        with torch.autocast(device.type, enabled=False):
+            means = (owned / owned.sum(2, keepdim=True).clamp(min=1)) @ chosen.flatten(2)
+        return means.unflatten(2, chosen.shape[2:])
+
+
+def padded_width(pieces: int) -> int:
+    return round_up(pieces, _WIDTH_STEP)
+
+
+def _wanted(settings: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in settings.items()
+        if not any(part in name for part in _UNWANTED_SETTINGS)
+    }
+
+
+def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Module:
+    config = transformers.AutoConfig.for_model(**_wanted(settings) | _NO_DROPOUT)
+    model = transformers.MODEL_MAPPING[type(config)].from_pretrained(
+        name, config=config, dtype=torch.float32, attn_implementation="eager", **source
+    )
+    model.pooler = None
+    return model
+
+
+@contextmanager
+def _loading(what: str) -> Iterator[None]:
+    """Without a report on the layers that we leave out on purpose."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # What transformers raises depends on what is wrong.
+        raise InputError(f"can't load {what}: {' '.join(str(error).split())[:300]}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)

@@ -1,0 +1,1 @@
+"""Dependency parsing, for languages with or without a treebank."""

@@ -1,0 +1,113 @@
+"""Words to trees: a frozen multilingual encoder, an optional map, and the biaffine network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.hardware import keep_freed_memory
+from fairseq_ext.modules.batches import equal_batches
+from fairseq_ext.modules.precision import default_device
+from fairseq_ext.modules.pretrained import PretrainedEncoder, Words, padded_width
+from fairseq_ext.modules.weights import read_weights, write_weights
+from fairseq_ext.parsing.network import BiaffineNetwork
+from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.text.trees import TREES_FILE, Tree
+
+_WEIGHTS = "parser.safetensors"
+_BATCH_PIECES = 1536
+_BATCH_WORDS = 2000
+_SENTENCES_AT_ONCE = 4000
+
+
+@dataclass
+class Parser:
+    lang: str
+    encoder: PretrainedEncoder
+    layers: list[int]  # of the encoder, where 0 is its embeddings
+    labels: list[str]
+    network: BiaffineNetwork
+    #: `layers × C × C`: takes this language's vectors to where the treebank's were.
+    mapping: Tensor | None = None
+
+    @classmethod
+    def load(cls, folder: Path, device: str | None = None) -> Self:
+        place = default_device(device)
+        settings, weights = read_json(folder / TREES_FILE), read_weights(folder / _WEIGHTS)
+        encoder = PretrainedEncoder.load(folder).freeze(place)
+        mapping = weights.pop("mapping").to(place) if "mapping" in weights else None
+        try:
+            lang, layers, labels = (settings[name] for name in ("lang", "layers", "labels"))
+            network = BiaffineNetwork(len(layers) * encoder.size, len(labels))
+            network.load_state_dict(weights)
+        except (KeyError, TypeError, RuntimeError):
+            raise InputError(f"{folder / TREES_FILE} doesn't describe {_WEIGHTS}") from None
+        return cls(lang, encoder, layers, labels, network.to(place), mapping)
+
+    def save(self, folder: Path) -> None:
+        mapping = {} if self.mapping is None else {"mapping": self.mapping}
+        write_weights(folder / _WEIGHTS, self.network.state_dict() | mapping)
+        files = [_WEIGHTS, *self.encoder.save(folder)]
+        settings = {"lang": self.lang, "layers": self.layers, "labels": self.labels}
+        write_json(folder / TREES_FILE, {"kind": "biaffine", "files": files} | settings)
+
+    def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
+        trees = []
+        with tqdm(
+            desc="parsing", total=len(sentences), unit=" lines", delay=2, leave=False, disable=None
+        ) as progress:
+            for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+                some = sentences[start : start + _SENTENCES_AT_ONCE]
+                trees += self.parse_vectors(some, self.encode(some))
+                progress.update(len(some))
+        return trees
+
+    @torch.no_grad()
+    def encode(self, sentences: Sequence[list[str]]) -> list[Tensor]:
+        """`words × layers × C` for each sentence, in bf16 and before the map."""
+        keep_freed_memory()
+        windows = [self._windows(self.encoder.split(words)) for words in sentences]
+        flat = [window for sentence in windows for window in sentence]
+        framed = list(map(self.encoder.frame, flat))
+        found = {}
+        for batch in equal_batches([padded_width(len(p)) for p, _ in framed], _BATCH_PIECES):
+            vectors = self.encoder([framed[number] for number in batch], self.layers).bfloat16()
+            found |= {
+                n: rows[: len(flat[n])].clone() for n, rows in zip(batch, vectors, strict=True)
+            }
+        numbers = iter(range(len(flat)))
+        return [torch.cat([found.pop(next(numbers)) for _ in sentence]) for sentence in windows]
+
+    @torch.no_grad()
+    def parse_vectors(self, sentences: Sequence[list[str]], vectors: list[Tensor]) -> list[Tree]:
+        self.network.eval()
+        trees = {}
+        for batch in equal_batches(list(map(len, sentences)), _BATCH_WORDS):
+            x = torch.stack([vectors[number] for number in batch]).float()
+            if self.mapping is not None:
+                x = torch.einsum("bwlc,lcd->bwld", x, self.mapping)
+            heads, labels = (found.tolist() for found in self.network.parse(x))
+            for number, head_row, label_row in zip(batch, heads, labels, strict=True):
+                names = [
+                    self.labels[label] if head else "root"
+                    for head, label in zip(head_row, label_row, strict=True)
+                ]
+                trees[number] = Tree(sentences[number], head_row, names)
+        return [trees[number] for number in range(len(sentences))]
+
+    def _windows(self, words: Words) -> list[Words]:
+        """A sentence too long for the encoder is encoded in parts, and still parsed whole."""
+        windows: list[Words] = [[]]
+        pieces = 0
+        for word in words:
+            pieces += len(word)
+            if pieces > self.encoder.most_pieces:
+                windows.append([])
+                pieces = len(word)
+            windows[-1].append(word)
+        return windows

@@ -1,0 +1,85 @@
+"""Trees from Stanza (Qi et al., 2020), over the words that we give it."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import stanza
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import write_json
+from fairseq_ext.text.trees import TREES_FILE, Tree
+
+_PROCESSORS = ["tokenize", "pos", "lemma", "depparse"]
+# How Stanza's training scripts end the names of their files, and the settings that take each.
+_TRAINED_FILES = {
+    "tagger.pt": ["pos_model_path"],
+    "parser.pt": ["depparse_model_path"],
+    "lemmatizer.pt": ["lemma_model_path"],
+    "pretrain.pt": ["pos_pretrain_path", "depparse_pretrain_path"],
+}
+_NO_RESOURCES = Path(__file__).with_name("no_resources.json")
+
+
+class StanzaPipeline:
+    def __init__(self, lang: str, files: dict[str, Path], device: str | None = None) -> None:
+        """`files` has the file for each of Stanza's `…_path` settings."""
+        self._lang, self._files = lang, files
+        self._pipeline = _pipeline(
+            lang,
+            device=device,
+            download_method=None,
+            resources_filepath=str(_NO_RESOURCES),
+            allow_unknown_language=True,
+            lemma_use_identity="lemma_model_path" not in files,
+            **{setting: str(path) for setting, path in files.items()},
+        )
+
+    @classmethod
+    def find(cls, lang: str, folder: Path | None) -> Self:
+        """The published models, Stanza's own folder of them, or a folder of trained files."""
+        if folder is None or (folder / "resources.json").is_file():
+            place = {"dir": str(folder), "download_method": None} if folder else {}
+            settings = _pipeline(lang, **place).config
+            used = (name for name in settings if name.endswith("_path") and "tokenize" not in name)
+            return cls(lang, {name: Path(settings[name]) for name in used})
+        files = {}
+        for ending, names in _TRAINED_FILES.items():
+            found = sorted(folder.rglob(f"*{ending}"))
+            if len(found) > 1 or (not found and ending in ("tagger.pt", "parser.pt")):
+                raise InputError(f"{folder} must hold one *{ending}, but holds {len(found)}")
+            files |= {name: path for path in found for name in names}
+        return cls(lang, files)
+
+    @classmethod
+    def load(cls, folder: Path, lang: str, names: list[str], device: str | None) -> Self:
+        settings = (name.removeprefix("stanza.").removesuffix(".pt") for name in names)
+        return cls(lang, {key: folder / f"stanza.{key}.pt" for key in settings}, device)
+
+    def save(self, folder: Path) -> None:
+        copies = {f"stanza.{setting}.pt": path for setting, path in self._files.items()}
+        for name, path in copies.items():
+            shutil.copyfile(path, folder / name)
+        write_json(folder / TREES_FILE, {"kind": "stanza", "lang": self._lang, "files": [*copies]})
+
+    def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
+        parsed = self._pipeline(list(sentences)).sentences if sentences else []
+        return [
+            Tree(words, [word.head for word in found.words], [word.deprel for word in found.words])
+            for words, found in zip(sentences, parsed, strict=True)
+        ]
+
+
+def _pipeline(lang: str, **settings: Any) -> Any:
+    try:
+        return stanza.Pipeline(
+            lang,
+            processors=",".join(_PROCESSORS),
+            tokenize_pretokenized=True,
+            logging_level="ERROR",
+            **settings,
+        )
+    except Exception as error:  # What Stanza raises depends on what is missing.
+        reason = " ".join(str(error).split())[:300]
+        raise InputError(f"can't load Stanza's pipeline for {lang}: {reason}") from error

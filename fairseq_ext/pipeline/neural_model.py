@@ -1,0 +1,40 @@
+"""A model folder, searched by fairseq."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import torch
+
+from fairseq_ext.modules.precision import default_device
+from fairseq_ext.pipeline import model_folder
+
+_BATCH_TOKENS = 6000  # source tokens times the beam size
+
+
+class NeuralModel:
+    def __init__(self, folder: Path, device: str | None) -> None:
+        self._device = default_device(device)
+        self._task, model = model_folder.load(folder)
+        self._task.device = device
+        self._models = [model.to(self._device)]
+        self.codec = self._task.codec
+
+    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
+        generator = self._task.build_generator(self._models, Namespace(beam=beam, lenpen=lenpen))
+        texts: dict[tuple[str, ...], str] = {}
+        for batch in _batches(sorted(sentences, key=len, reverse=True), _BATCH_TOKENS // beam):
+            inputs = self._task.source_sample(batch)["net_input"]
+            sample = {"net_input": {name: inputs[name].to(self._device) for name in inputs}}
+            with torch.inference_mode():
+                found = self._task.inference_step(generator, self._models, sample)
+            for pieces, hypotheses in zip(batch, found, strict=True):
+                texts[pieces] = self._task.hypothesis_text(hypotheses[0])
+        return [texts[pieces] for pieces in sentences]
+
+
+def _batches(longest_first: list[tuple[str, ...]], tokens: int) -> Iterator[list[tuple[str, ...]]]:
+    rest = iter(longest_first)
+    for longest in rest:
+        yield [longest, *islice(rest, tokens // (len(longest) + 4))]
