@@ -31,7 +31,17 @@ fail() {
 }
 
 out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
+given="" source_lang=""
+for name in ${own-}; do eval "${name//-/_}=()"; done
 while (($#)); do
+  # A recipe lists its own options in $own. Each gives an array of the values that follow it.
+  name=${1%%=*}
+  if [[ $name == --?* && " ${own-} " == *" ${name#--} "* ]]; then
+    [[ $1 != *=* ]] || set -- "$name" "${1#*=}" "${@:2}"
+    given+=" ${name#--} " && name=${name#--} && shift
+    while [[ $# -gt 0 && $1 != -* ]]; do eval "${name//-/_}+=(\"\$1\")" && shift; done
+    continue
+  fi
   case $1 in
     -h | --help) usage && exit ;;
     --out=* | --preset=* | --epochs=* | --updates=* | --seeds=*)
@@ -46,6 +56,8 @@ while (($#)); do
       done
       ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
     --) user_flags=("${@:2}") && break ;;
+    -s | --source-lang) source_lang=${2-} corpus_options+=("$1") ;;
+    --source-lang=*) source_lang=${1#*=} corpus_options+=("$1") ;;
     *) corpus_options+=("$1") ;;
   esac
   shift
@@ -66,7 +78,7 @@ stage() {
 
 # prepare DATA OPTION...: the user's options come last, so they win.
 prepare() {
-  stage "Preparing $1" "$1" "${corpus_options[@]}" -- \
+  stage "Preparing $1" "$1" "${@:2}" "${corpus_options[@]}" -- \
     bash "$scripts/preprocess/corpus.sh" "${@:2}" "${corpus_options[@]}" --out "$1"
 }
 
@@ -84,8 +96,8 @@ fixed_schedule() {
   [[ -z $updates ]] || schedule=(--max-update "$updates")
 }
 
-# How the test set is decoded; a recipe may change it.
-search=(--beam 4)
+# The task, and how the test set is decoded; a recipe may change them.
+task=lowres_translation search=(--beam 4)
 
 # system NAME DATA DIR FLAG...: trains with each seed, and translates the test set.
 system() {
@@ -94,13 +106,13 @@ system() {
     dir=$3
     [[ $seed == 1 ]] || dir=$3/seed$seed
     stage "Training $dir/checkpoints" "$dir/checkpoints" "$data" -- \
-      fairseq-train "$data" --user-dir fairseq_ext --task lowres_translation \
+      fairseq-train "$data" --user-dir fairseq_ext --task "$task" \
       --criterion fused_cross_entropy --optimizer fused_adam --seed "$seed" \
       --save-dir "$dir/checkpoints" --no-epoch-checkpoints --log-format json --log-interval 20 \
       "${@:4}" ${user_flags[@]+"${user_flags[@]}"}
     stage "Translating the test set" "$dir/generate-test.txt" \
       "$data" "$dir/checkpoints/checkpoint_best.pt" -- \
-      fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+      fairseq-generate "$data" --user-dir fairseq_ext --task "$task" \
       --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" --max-tokens 2000 \
       "${search[@]}"
     stage "Writing $dir/test.hyp" "$dir/test.hyp" "$dir/generate-test.txt" -- \
@@ -110,11 +122,14 @@ system() {
 }
 
 # finish OPTION...: exports the run that did best in validation, and writes the table.
+# The last $controls systems are only there to compare with.
+controls=0
 # shellcheck disable=SC2120
 finish() {
   local checkpoints=() table=() inputs=() index best=0
   for ((index = 0; index < ${#runs[@]}; index += 3)); do
-    checkpoints+=("${runs[index + 2]}/checkpoints/checkpoint_best.pt")
+    ((index / 3 >= ${#runs[@]} / 3 - controls * ${#seeds[@]})) ||
+      checkpoints+=("${runs[index + 2]}/checkpoints/checkpoint_best.pt")
     table+=(--run "${runs[@]:index:3}")
     inputs+=("${runs[index + 1]}" "${runs[index + 2]}/generate-test.txt")
   done
@@ -133,6 +148,10 @@ small_transformer=(
   --arch lowres_transformer --encoder-normalize-before --decoder-normalize-before
   --share-decoder-input-output-embed --dropout 0.2 --label-smoothing 0.1
   --adam-betas "(0.9, 0.98)" --lr 0.002 --clip-norm 1
+)
+narrow_transformer=(
+  "${small_transformer[@]}" --lr 0.004 --dropout 0.1
+  --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
 )
 base_transformer=(
   --arch lowres_transformer --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512
