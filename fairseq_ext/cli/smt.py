@@ -2,6 +2,12 @@
 
 from argparse import ArgumentParser
 
+from fairseq_ext.cli import smt_building, smt_rebuilding, smt_running
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_subparsers(metavar="STEP", required=True)
+    steps = parser.add_subparsers(title="steps", metavar="STEP", required=True)
+    for module in (smt_building, smt_rebuilding, smt_running):
+        for name, add_step in module.STEPS.items():
+            summary = add_step.__doc__
+            add_step(steps.add_parser(name, help=summary, description=summary))

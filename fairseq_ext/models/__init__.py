@@ -1,5 +1,10 @@
 """Architectures, registered with fairseq on import."""
 
-from fairseq_ext.models import attention_lstm, dependency_transformer, lowres_transformer
+from fairseq_ext.models import (
+    attention_lstm,
+    dependency_transformer,
+    lowres_transformer,
+    orientation,
+)
 
-__all__ = ["attention_lstm", "dependency_transformer", "lowres_transformer"]
+__all__ = ["attention_lstm", "dependency_transformer", "lowres_transformer", "orientation"]

@@ -4,7 +4,7 @@
 """
 
 from fairseq_ext import compat, criterions, models, optim
-from fairseq_ext.tasks import dependency_translation, lowres_translation
+from fairseq_ext.tasks import dependency_translation, lowres_translation, orientation
 
 __all__ = [
     "compat",
@@ -13,4 +13,5 @@ __all__ = [
     "lowres_translation",
     "models",
     "optim",
+    "orientation",
 ]

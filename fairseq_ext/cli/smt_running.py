@@ -1,0 +1,175 @@
+"""The steps of `smt` that tune a system, translate with it, and score it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from fairseq_ext.cli.common import add_encoding, filter_lines, positive
+from fairseq_ext.cli.smt_arguments import (
+    add_config,
+    add_data,
+    add_pairs,
+    add_path,
+    add_seed,
+    check_output,
+)
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import replacing
+from fairseq_ext.text.files import write_lines
+
+_MOST_DERIVATIONS = 10_000
+
+
+def _add_search(parser: ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument(
+        "--threads", type=positive, metavar="N", help="(default: OMP_NUM_THREADS, or every core)"
+    )
+
+
+def _tune(parser: ArgumentParser) -> None:
+    """Tune a system's weights on validation pairs, by batch MIRA."""
+    _add_search(parser)
+    add_pairs(parser)
+    parser.add_argument("--rounds", type=positive, default=10, metavar="N", help="(default: 10)")
+    add_seed(parser)
+    add_path(parser, "--out", "DIR", "gets the tuned moses.ini")
+    parser.set_defaults(run=_write_tuned)
+
+
+def _write_tuned(args: Namespace) -> None:
+    from fairseq_ext.phrase_based.config import read_config
+    from fairseq_ext.phrase_based.corpus import read_pairs
+    from fairseq_ext.phrase_based.decoder import Decoder
+    from fairseq_ext.phrase_based.tuning import tune
+    from fairseq_ext.pipeline.phrase_results import save_tuning
+
+    sides = read_pairs(args.src, args.tgt)
+    rounds = []
+    for one in tune(
+        Decoder(read_config(args.config), args.threads), *sides, args.rounds, args.seed
+    ):
+        print(f"round {len(rounds)}: BLEU {one.bleu:.2f}", flush=True)
+        rounds.append(one)
+    save_tuning(rounds, args.out)
+
+
+def _decode(parser: ArgumentParser) -> None:
+    """Translate tokens on standard input, one line out for each line in."""
+    _add_search(parser)
+    parser.add_argument(
+        "--n-best-list", type=Path, metavar="FILE", help="write derivations and their features"
+    )
+    parser.add_argument(
+        "--n-best", type=positive, default=100, metavar="N", help="for each line (default: 100)"
+    )
+    add_encoding(parser)
+    parser.set_defaults(run=_print_translations)
+
+
+def _print_translations(args: Namespace) -> None:
+    from fairseq_ext.phrase_based.config import read_config
+    from fairseq_ext.phrase_based.corpus import to_sentences
+    from fairseq_ext.phrase_based.decoder import Decoder
+
+    if args.n_best > _MOST_DERIVATIONS:
+        raise InputError(f"--n-best can be at most {_MOST_DERIVATIONS:,}")
+    config = read_config(args.config)
+    with ExitStack() as files:
+        listing = None
+        if args.n_best_list:
+            check_output(args.n_best_list, args.config, config.phrase_table, config.language_model)
+            partial = files.enter_context(replacing(args.n_best_list))
+            listing = files.enter_context(partial.open("w", encoding="utf-8", newline="\n"))
+        decoder = Decoder(config, args.threads)
+        done = 0
+
+        def translate(lines: list[str]) -> Iterator[str]:
+            nonlocal done
+            sentences = to_sentences(lines, "standard input", done + 1)
+            for found in decoder.decode(sentences, args.n_best if listing else 1):
+                if listing:
+                    listing.writelines(f"{line}\n" for line in found.lines(done, config))
+                done += 1
+                yield found.best
+
+        filter_lines(translate, args.encoding)
+
+
+def _export(parser: ArgumentParser) -> None:
+    """Make a model folder for `fairseq-ext translate`."""
+    add_config(parser)
+    add_data(parser)
+    add_path(parser, "--out", "MODEL")
+    parser.set_defaults(run=_write_model)
+
+
+def _write_model(args: Namespace) -> None:
+    from fairseq_ext.pipeline.phrase_model import export
+
+    export(args.config, args.data, args.out)
+
+
+def _test(parser: ArgumentParser) -> None:
+    """For recipes: translate a prepared test set, and time that."""
+    add_config(parser)
+    add_data(parser)
+    add_path(parser, "--out", "DIR")
+    parser.set_defaults(run=_write_test)
+
+
+def _write_test(args: Namespace) -> None:
+    from fairseq_ext.pipeline.phrase_results import translate_test_set
+
+    translate_test_set(args.config, args.data, args.out)
+
+
+def _best(parser: ArgumentParser) -> None:
+    """For recipes: print the index of the system that did best in validation."""
+    parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
+    parser.set_defaults(run=_print_best)
+
+
+def _print_best(args: Namespace) -> None:
+    from fairseq_ext.pipeline.phrase_results import validation_bleu
+
+    scores = [max(validation_bleu(folder)) for folder in args.folders]
+    print(scores.index(max(scores)))
+
+
+def _results(parser: ArgumentParser) -> None:
+    """For recipes: write the tables of test scores and accuracies."""
+    add_data(parser)
+    for flag, fields in (
+        ("--system", ("NAME", "BASELINE", "DIR")),
+        ("--classifier", ("NAME", "EXAMPLES", "CHECKPOINT")),
+    ):
+        parser.add_argument(flag, nargs=3, action="append", required=True, metavar=fields)
+    parser.add_argument("--title", required=True)
+    add_path(parser, "--out", "FILE")
+    parser.set_defaults(run=_write_results)
+
+
+def _write_results(args: Namespace) -> None:
+    from fairseq_ext.pipeline.orientation_classifier import accuracy_table
+    from fairseq_ext.pipeline.phrase_results import Run, results_table
+
+    runs = [Run(name, baseline, Path(folder)) for name, baseline, folder in args.system]
+    classifiers = [(name, Path(data), Path(file)) for name, data, file in args.classifier]
+    sections = [
+        *(f"# {args.title}", results_table(runs, args.data)),
+        *("## Accuracy on rules with unseen target phrases", accuracy_table(classifiers)),
+    ]
+    with replacing(args.out) as partial:
+        write_lines(partial, ["\n\n".join(sections)])
+
+
+STEPS = {
+    "tune": _tune,
+    "decode": _decode,
+    "export": _export,
+    "test": _test,
+    "best": _best,
+    "results": _results,
+}

@@ -1,0 +1,24 @@
+"""How the hot loops are compiled: cached on disk, and free of the interpreter's lock."""
+
+from typing import Any
+
+from numba import njit
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+compiled = njit(cache=True, nogil=True, error_model="numpy")
+#: For functions that allocate nothing. Counting references to their arrays, at every call, would
+#: take longer than their work.
+inner = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+#: The same, free to add numbers in any order, so that sums use vector instructions.
+vectorized = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, fastmath=True)
+
+
+@vectorized
+def dot(first: Array, second: Array) -> float:
+    """For vectors so short that a call to BLAS would cost more than the sum."""
+    total = first.dtype.type(0)
+    for k in range(len(first)):
+        total += first[k] * second[k]
+    return total

@@ -1,0 +1,79 @@
+"""One side of a corpus as numbers, and word translation probabilities from its links."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_ext.phrase_based.compiled import Array
+from fairseq_ext.phrase_based.corpus import Sentence
+from fairseq_ext.phrase_based.extraction import LONGEST_PHRASE
+
+_NULL = "NULL"
+_SEPARATOR = "|||"
+
+
+class Side:
+    """Words are numbered in the order in which table rows sort, where a space follows each."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        words = {_NULL, _SEPARATOR, *chain.from_iterable(sentences)}
+        self.words = sorted(words, key=lambda word: f"{word} ")
+        self.numbers = {word: number for number, word in enumerate(self.words)}
+        self.text = list(chain.from_iterable(sentences))
+        self.tokens = np.fromiter(map(self.numbers.__getitem__, self.text), np.int32)
+        self.starts = np.cumsum([0, *map(len, sentences)])
+
+    def rank(self, spans: Array) -> Array:
+        """Number the phrases at `spans` in the order of their rows. Equal phrases tie."""
+        ranks = np.zeros(len(spans), np.int64)
+        for tokens in _columns(self.tokens, spans, self.numbers[_SEPARATOR]).T:
+            ranks = np.unique(ranks * len(self.words) + tokens, return_inverse=True)[1]
+        return ranks
+
+    def phrases(self, spans: Array) -> list[str]:
+        return [" ".join(self.text[start:stop]) for start, stop in spans.tolist()]
+
+
+class Lexicon(NamedTuple):
+    """w(word | given word). An unaligned word counts as linked to NULL."""
+
+    lines: list[str]
+    #: For each token of the corpus, the mean of w over its links.
+    factors: Array
+
+    def weights(self, spans: Array) -> Array:
+        """Lexical weights. A pair holds all its words' links, so each is a plain product."""
+        return _columns(self.factors, spans, 1).prod(axis=1)
+
+
+def estimate_lexicon(side: Side, given: Side, places: Array, given_places: Array) -> Lexicon:
+    """`places` and `given_places` are the two ends of each link, as positions in the corpus."""
+    loose, given_loose = _unaligned(side, places), _unaligned(given, given_places)
+    places = np.concatenate([places, loose])
+    words = np.concatenate([side.tokens[places], np.full(len(given_loose), side.numbers[_NULL])])
+    nulls = np.full(len(loose), given.numbers[_NULL])
+    givens = np.concatenate([given.tokens[given_places], nulls, given.tokens[given_loose]])
+
+    keys, entries, counts = np.unique(
+        words * len(given.words) + givens, return_inverse=True, return_counts=True
+    )
+    entry_words, entry_givens = divmod(keys, len(given.words))
+    rounded = [f"{p:.7f}" for p in (counts / np.bincount(givens)[entry_givens]).tolist()]
+    lines = [
+        f"{side.words[word]} {given.words[given_word]} {p}"
+        for word, given_word, p in zip(entry_words, entry_givens, rounded, strict=True)
+    ]
+    sums = np.bincount(places, np.array(rounded, float)[entries[: len(places)]])
+    return Lexicon(lines, sums / np.bincount(places))
+
+
+def _unaligned(side: Side, places: Array) -> Array:
+    return np.flatnonzero(np.bincount(places, minlength=len(side.tokens)) == 0)
+
+
+def _columns(values: Array, spans: Array, filler: int) -> Array:
+    """A row for each span: its values, then `filler`."""
+    places = spans[:, :1] + np.arange(LONGEST_PHRASE, dtype=spans.dtype)
+    return np.where(places < spans[:, 1:], values.take(places, mode="clip"), filler)

@@ -1,0 +1,161 @@
+"""The tables in memory, and the translation options that they offer for some sentences."""
+
+from collections.abc import Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.phrase_based.automaton import build_automaton, score_alone
+from fairseq_ext.phrase_based.compiled import Array
+from fairseq_ext.phrase_based.config import Config, Reordering
+from fairseq_ext.phrase_based.corpus import Sentence
+from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
+from fairseq_ext.phrase_based.rows import Rows, read_rows, read_rules
+from fairseq_ext.text.arpa import read_arpa
+from fairseq_ext.text.ngrams import UNKNOWN
+
+#: Covered words are the bits of one number, so no phrase or jump can be longer than this.
+WINDOW = 62
+_FLOOR = -100  # of every logarithm, and the feature value of a copied word
+
+
+class Options(NamedTuple):
+    """The options of source phrase p are numbered from `firsts[p]`, by falling `bounds`."""
+
+    firsts: Array
+    estimates: Array  # for each source phrase, its best option's score with no context
+
+    word_starts: Array  # where each option's begin in `words`
+    words: Array  # as the language model numbers them
+    features: Array  # options × the features that need no context
+    scores: Array  # their weighted sum
+    ceilings: Array  # `scores` and the most that the language model can add
+    reordering: Array  # options × directions × classes: logarithms
+    costs: Array  # the same, weighted
+    bounds: Array  # `ceilings` and the best of the "previous" costs
+    next_kinds: Array  # equal for options whose "next" values are equal
+
+
+class Offer(NamedTuple):
+    options: Options
+    texts: list[str]  # of the options
+    #: For each sentence, the number of the source phrase at [start, length - 1], or -1.
+    charts: list[Array]
+
+
+class Models:
+    """The phrase table, with each pair's reordering values, and the language model."""
+
+    def __init__(self, config: Config) -> None:
+        self._rows: dict[str, list[int]] = {}
+        self._targets: list[str] = []
+        keys, logs = [], []
+        for rows in read_rows(config.phrase_table, config.translation_scores):
+            for number, source in enumerate(rows.sources, len(self._targets)):
+                self._rows.setdefault(source, []).append(number)
+            self._targets += rows.targets
+            keys.append(_keys(rows))
+            logs.append(_log(rows.values))
+        if not keys:
+            raise InputError(f"{config.phrase_table} has no rows")
+        self._longest = max(source.count(" ") for source in self._rows) + 1
+        # Row -1 of both is for a copied word.
+        self._scores = np.concatenate([*logs, np.zeros_like(logs[0][:1])])
+        self._rules, self._rule_of_row = _join(np.concatenate(keys), config.reordering)
+
+        model = read_arpa(config.language_model)
+        self._word_numbers = model.numbers
+        self.automaton = build_automaton(model)
+
+    def offer(self, sentences: Sequence[Sentence], config: Config) -> Offer:
+        """Each source phrase keeps its `table_limit` best translations under these weights."""
+        phrases: dict[str, int] = {}
+        longest = min(self._longest, config.max_phrase_length, WINDOW)
+        charts = [self._chart(sentence, longest, phrases) for sentence in sentences]
+        groups = [self._rows.get(phrase, [-1]) for phrase in phrases]
+        texts = [
+            self._targets[row] if row >= 0 else phrase
+            for phrase, group in zip(phrases, groups, strict=True)
+            for row in group
+        ]
+        rows = np.fromiter(chain.from_iterable(groups), np.int64)
+        sizes = np.fromiter(map(len, groups), np.int64)
+        owners = np.repeat(np.arange(len(groups)), sizes)
+
+        word_starts, words = self._number_words(texts)
+        alone, most = np.zeros((2, len(rows)))
+        score_alone(self.automaton, words, word_starts, alone, most)
+        features = np.column_stack(
+            [-np.diff(word_starts), np.ones(len(rows)), self._scores[rows], _FLOOR * (rows < 0)]
+        )
+        reordering = self._rules[self._rule_of_row[rows]]
+
+        weights = config.weight_vector
+        shape = self._rules.shape[1:]
+        costs = reordering * weights[: 2 * shape[1]].reshape(shape)
+        scores = features @ weights[-features.shape[1] :]
+        (lm_weight,) = config.by_feature(weights)["LM0"]
+        estimates = scores + lm_weight * alone
+        ceilings = scores + (lm_weight * most if lm_weight >= 0 else np.inf)
+        bounds = ceilings + (costs[:, PREVIOUS].max(axis=1) if shape[1] else 0)
+
+        ranked = np.lexsort([-estimates, owners])
+        ranks = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        kept = ranked[ranks < (config.table_limit or len(rows))]
+        kept = kept[np.lexsort([-bounds[kept], owners[kept]])]
+        texts = [texts[number] for number in kept.tolist()]
+        options = Options(
+            np.searchsorted(owners[kept], np.arange(len(groups) + 1)),
+            estimates[ranked[ranks == 0]],
+            *self._number_words(texts),
+            *(values[kept] for values in (features, scores, ceilings, reordering, costs, bounds)),
+            next_kinds=_number_rows(reordering[kept, NEXT]),
+        )
+        return Offer(options, texts, charts)
+
+    def _chart(self, sentence: Sentence, longest: int, phrases: dict[str, int]) -> Array:
+        """Adds the source phrases that it finds, and unknown words, to `phrases`."""
+        chart = np.full((len(sentence), longest), -1)
+        for start in range(len(sentence)):
+            for length in range(1, min(longest, len(sentence) - start) + 1):
+                phrase = " ".join(sentence[start : start + length])
+                if length == 1 or phrase in self._rows:
+                    chart[start, length - 1] = phrases.setdefault(phrase, len(phrases))
+        return chart
+
+    def _number_words(self, texts: list[str]) -> tuple[Array, Array]:
+        starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
+        numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
+        return starts, np.fromiter(numbers, np.int32)
+
+
+def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:
+    """The table's rules, the default last; and the rule for each pair, then for a copied word."""
+    if table is None:
+        return np.zeros((1, 2, 0), np.float32), np.full(len(pairs) + 1, -1)
+    keys, logs = [], []
+    for rows in read_rules(table.path, table.classes):
+        keys.append(_keys(rows))
+        logs.append(_log(rows.values))
+    default = np.reshape(table.default_scores or [1] * 2 * table.classes, (1, 2, -1))
+    all_keys = np.concatenate([*keys, [np.iinfo(np.int64).max]])
+    order = np.argsort(all_keys, kind="stable")
+    nearest = order[np.searchsorted(all_keys, pairs, sorter=order)]
+    found = np.where(all_keys[nearest] == pairs, nearest, -1)
+    return np.concatenate([*logs, _log(default)]), np.append(found, -1)
+
+
+def _keys(rows: Rows) -> Array:
+    """64-bit hashes, which join two tables without keeping the text of both."""
+    return np.fromiter(map(hash, zip(rows.sources, rows.targets, strict=True)), np.int64)
+
+
+def _log(probabilities: Array) -> Array:
+    return np.log(probabilities.clip(min=np.exp(_FLOOR))).astype(np.float32)
+
+
+def _number_rows(table: Array) -> Array:
+    numbers: dict[tuple[float, ...], int] = {}
+    return np.array([numbers.setdefault(tuple(row), len(numbers)) for row in table.tolist()], int)

@@ -1,0 +1,111 @@
+"""Rebuilds a reordering table from a classifier's predictions (Pan et al.), block by block."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.phrase_based.compiled import Array
+from fairseq_ext.phrase_based.orientations import SMOOTHING
+from fairseq_ext.phrase_based.rows import (
+    Rows,
+    count_rules,
+    format_default_scores,
+    format_values,
+    read_pair_counts,
+    read_rules,
+    writing_table,
+)
+
+#: Rules to probabilities: rules × directions × classes.
+Predictor = Callable[[Rows], Array]
+#: Rules to whether each is kept, and its new values.
+Policy = Callable[[Rows], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Report:
+    #: Rules by direction and by the class that the old table gave them.
+    read: Array
+    kept: Array
+    #: The mean of the old table's rows, as `default-scores=` takes it.
+    mean: str
+
+
+def rebuild(table: Path, policy: Policy, out: Path, *classes: int) -> Report:
+    tallies = []
+    with writing_table(out) as write:
+        for rules in read_rules(table, *classes):
+            keep, values = policy(rules)
+            sources, targets = (compress(side, keep.tolist()) for side in rules[:2])
+            write(sources, targets, format_values(values[keep]))
+            labels = most_probable(rules.values)
+            tallies.append([labels.sum(axis=0), labels[keep].sum(axis=0), rules.values.sum(axis=0)])
+        if not tallies:
+            raise InputError(f"{table} has no rows")
+    read, kept, total = np.sum(tallies, axis=0)
+    return Report(read.astype(int), kept.astype(int), format_default_scores(total / read[0].sum()))
+
+
+def most_probable(values: Array) -> Array:
+    """A rule's class in each direction, as a row of 0s and a 1. In a tie it is the first."""
+    return np.eye(values.shape[-1], dtype=np.float32)[values.argmax(axis=-1)]
+
+
+def keep_agreeing(predict: Predictor, directions: int = 2) -> Policy:
+    """The paper's: a rule takes the predicted distribution if that has the table's class in at
+    least this many directions, and is deleted otherwise."""
+
+    def policy(rules: Rows) -> tuple[Array, Array]:
+        predicted = predict(rules)
+        agreed = predicted.argmax(axis=-1) == rules.values.argmax(axis=-1)
+        return agreed.sum(axis=1) >= directions, predicted
+
+    return policy
+
+
+def interpolate(predict: Predictor, phrase_table: Path, weight: float) -> Policy:
+    """Ours: every rule stays, and the prediction stands for `weight` more occurrences of it."""
+    count = OrientationCounts(phrase_table)
+
+    def policy(rules: Rows) -> tuple[Array, Array]:
+        counts = count(rules) + weight * predict(rules)
+        return np.ones(len(counts), bool), counts / counts.sum(axis=-1, keepdims=True)
+
+    return policy
+
+
+def keep_at_random(table: Path, like: Path, seed: int) -> Policy:
+    """A control: as many rules as another table has, drawn blindly and left unchanged."""
+    total, wanted = count_rules(table), count_rules(like)
+    if wanted > total:
+        raise InputError(f"{like} has more rules than {table}")
+    draws: Iterator[bool] = iter(np.random.default_rng(seed).permutation(total) < wanted)
+    return lambda rules: (np.fromiter(draws, bool, len(rules.values)), rules.values)
+
+
+class OrientationCounts:
+    """Undoes Moses's smoothing, given the phrase table, which says how often each pair was seen.
+
+    Call it with the blocks of a reordering table, in order.
+    """
+
+    def __init__(self, phrase_table: Path) -> None:
+        self._path = phrase_table
+        self._pairs = read_pair_counts(phrase_table)
+
+    def __call__(self, rules: Rows) -> Array:
+        seen = np.array(list(map(self._seen, rules.sources, rules.targets)))[:, None, None]
+        counts = rules.values * (seen + SMOOTHING * rules.values.shape[-1]) - SMOOTHING
+        return counts.round(3).clip(min=0)
+
+    def _seen(self, source: str, target: str) -> float:
+        for pair in self._pairs:
+            if pair[:2] == (source, target):
+                return pair[2]
+        raise InputError(
+            f"{self._path} lacks `{source} ||| {target}`, or is not in the reordering table's order"
+        )

@@ -1,0 +1,307 @@
+"""Beam search with one stack for each number of source words covered (Koehn, 2004).
+
+Stacks are filled one at a time, each from those before it. Only one is open, so the score that a
+hypothesis needs to stay in it is known all along, and most options are ruled out by an upper bound
+before the language model is asked. The bounds never rule out a hypothesis that would have stayed.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fairseq_ext.phrase_based.automaton import Automaton, advance, finish, first_state
+from fairseq_ext.phrase_based.compiled import Array, compiled, inner
+from fairseq_ext.phrase_based.options import Options
+from fairseq_ext.phrase_based.orientations import (
+    DISCONTINUOUS,
+    MONOTONE,
+    NEXT,
+    PREVIOUS,
+    RIGHT,
+    SWAP,
+)
+
+HYPOTHESIS = np.dtype(
+    [
+        ("score", "f8"),
+        ("future", "f8"),  # estimate for the words left; -inf once it has lost to a rival
+        ("window", "i8"),  # bit k is set if the word at gap + k is covered
+        ("gap", "i4"),  # the first word not covered
+        ("start", "i4"),  # the span of its last phrase
+        ("stop", "i4"),
+        ("option", "i4"),
+        ("state", "i4"),  # of the language model
+        ("previous", "i4"),
+        ("rival", "i4"),  # the next of those merged with it, or EMPTY
+    ],
+    align=True,
+)
+#: The place of the empty hypothesis, which also ends every chain.
+EMPTY = 0
+
+_FIRST_ROOM = 1 << 12  # hypotheses that one stack may add
+_MEMO_SLOTS = 1 << 13
+_MEMO = np.dtype([("key", "i8"), ("score", "f8"), ("state", "i8")])
+_MIX = 0x2545F4914F6CDD1D
+
+
+class Settings(NamedTuple):
+    distortion_weight: float
+    lm_weight: float
+    distortion_limit: int
+    stack: int
+    beam: float  # how far below the best a hypothesis may be
+    derivations: int  # wanted for each sentence
+
+
+class _Sentence(NamedTuple):
+    chart: Array
+    futures: Array  # [start, stop]: the estimate for translating that span
+    memo: Array  # recent language-model scores, by state and option
+
+
+class _Stack(NamedTuple):
+    """The open stack. Its hypotheses are `pool[first:]`."""
+
+    pool: Array
+    first: int
+    slots: Array  # a hash table of places in the pool; those below `first` count as vacant
+    heap: Array  # the best totals, the least first
+    used: Array  # one number: how far the pool is filled
+    floor: Array  # one number: the total that a hypothesis needs
+
+
+@compiled
+def search(
+    chart: Array, options: Options, lm: Automaton, settings: Settings
+) -> tuple[Array, Array]:
+    """Returns all hypotheses, and the places of the complete ones."""
+    length = len(chart)
+    memo = np.zeros(_MEMO_SLOTS, _MEMO)
+    sentence = _Sentence(chart, _estimate_spans(chart, options.estimates), memo)
+    room = _FIRST_ROOM
+    pool, slots = np.zeros(1, HYPOTHESIS), np.zeros(2 * room, np.int32)
+    pool[EMPTY].future, pool[EMPTY].state = sentence.futures[0, length], first_state(lm)
+    stacks = [np.zeros(1, np.int64)]
+    used = 1
+
+    while len(stacks) <= length:
+        covered = len(stacks)
+        if used + room > len(pool):
+            pool = _grow(pool, used, 2 * (used + room))
+        size = min(settings.stack, settings.derivations) if covered == length else settings.stack
+        stack = _Stack(
+            pool[: used + room], used, slots, np.full(size, -np.inf), np.full(1, used),
+            np.full(1, -np.inf),
+        )  # fmt: skip
+        for words in range(1, min(covered, chart.shape[1]) + 1):
+            _extend_all(stacks[covered - words], words, stack, sentence, options, lm, settings)
+        if stack.used[0] == len(stack.pool):  # Some may have been turned away, so try again.
+            room *= 2
+            slots = np.zeros(2 * room, np.int32)
+        else:
+            stacks.append(_survivors(stack))
+            used = stack.used[0]
+    return pool, stacks[-1]
+
+
+@compiled
+def _estimate_spans(chart: Array, estimates: Array) -> Array:
+    length, longest = chart.shape
+    futures = np.zeros((length + 1, length + 1))
+    for start in range(length - 1, -1, -1):
+        for stop in range(start + 1, length + 1):
+            best = -np.inf
+            for words in range(1, min(longest, stop - start) + 1):
+                phrase = chart[start, words - 1]
+                if phrase >= 0:
+                    best = max(best, estimates[phrase] + futures[start + words, stop])
+            futures[start, stop] = best
+    return futures
+
+
+@compiled
+def _grow(pool: Array, used: int, size: int) -> Array:
+    grown = np.empty(size, HYPOTHESIS)
+    for place in range(used):
+        grown[place] = pool[place]
+    return grown
+
+
+@compiled
+def _survivors(stack: _Stack) -> Array:
+    """The places of the hypotheses that stay, the best first."""
+    places = np.empty(stack.used[0] - stack.first, np.int64)
+    losses = np.empty(len(places))
+    count = 0
+    for place in range(stack.first, stack.used[0]):
+        total = stack.pool[place].score + stack.pool[place].future
+        if total >= stack.floor[0] and total > -np.inf:
+            places[count], losses[count] = place, -total
+            count += 1
+    order = np.argsort(losses[:count])[: len(stack.heap)]
+    for rank in range(len(order)):
+        order[rank] = places[order[rank]]
+    return order
+
+
+@inner
+def _extend_all(
+    places: Array,
+    words: int,
+    stack: _Stack,
+    sentence: _Sentence,
+    options: Options,
+    lm: Automaton,
+    settings: Settings,
+) -> None:
+    """Extend each of these hypotheses by each span of `words` words that is free and in reach."""
+    limit = settings.distortion_limit
+    for place in places:
+        old = stack.pool[place]
+        last_start = min(old.gap + max(limit - words, 0), len(sentence.chart) - words)
+        for start in range(max(old.gap, old.stop - limit), min(last_start, old.stop + limit) + 1):
+            span = ((1 << words) - 1) << start - old.gap
+            if sentence.chart[start, words - 1] >= 0 and not old.window & span:
+                _extend(place, start, start + words, span, stack, sentence, options, lm, settings)
+
+
+@inner
+def _extend(
+    place: int,
+    start: int,
+    stop: int,
+    span: int,
+    stack: _Stack,
+    sentence: _Sentence,
+    options: Options,
+    lm: Automaton,
+    settings: Settings,
+) -> None:
+    """Extend one hypothesis by each translation of one span."""
+    old = stack.pool[place]
+    future = _future_without(old, start, stop, sentence.futures)
+    classes = options.costs.shape[2]
+    label = orientation(old, start, stop, classes)
+    shared = old.score - settings.distortion_weight * abs(start - old.stop)
+    if classes and place != EMPTY:
+        shared += options.costs[old.option, NEXT, label]
+    gap, window = np.int64(old.gap), old.window | span
+    while window & 1:
+        gap, window = gap + 1, window >> 1
+
+    phrase = sentence.chart[start, stop - start - 1]
+    for option in range(options.firsts[phrase], options.firsts[phrase + 1]):
+        if shared + options.bounds[option] + future < stack.floor[0]:
+            return
+        score = shared + (options.costs[option, PREVIOUS, label] if classes else 0.0)
+        if score + options.ceilings[option] + future < stack.floor[0]:
+            continue
+        fluency, state = _recall_words(old.state, option, sentence.memo, options, lm)
+        if gap == len(sentence.chart):
+            fluency += finish(lm, state)
+        score += options.scores[option] + settings.lm_weight * fluency
+        if score + future >= stack.floor[0] and stack.used[0] < len(stack.pool):
+            new = stack.pool[stack.used[0]]
+            new.score, new.future, new.window, new.gap = score, future, window, gap
+            new.start, new.stop, new.option, new.state = start, stop, option, state
+            new.previous, new.rival = place, EMPTY
+            _admit(stack, options, settings)
+
+
+@inner
+def orientation(old: Any, start: int, stop: int, classes: int) -> int:
+    """Of a span against the last one of hypothesis `old`. LEFT has DISCONTINUOUS's number."""
+    if start == old.stop:
+        return MONOTONE
+    if stop == old.start:
+        return SWAP
+    return RIGHT if classes > RIGHT and start > old.stop else DISCONTINUOUS
+
+
+@inner
+def _future_without(old: Any, start: int, stop: int, futures: Array) -> float:
+    """The span splits the run of uncovered words around it in two."""
+    left, right = start, stop
+    while left > old.gap and not old.window >> left - 1 - old.gap & 1:
+        left -= 1
+    ahead = old.window >> stop - old.gap
+    if not ahead:
+        right = len(futures) - 1
+    while ahead and not ahead & 1:
+        right, ahead = right + 1, ahead >> 1
+    return old.future - futures[left, right] + futures[left, start] + futures[stop, right]
+
+
+@inner
+def _recall_words(
+    state: int, option: int, memo: Array, options: Options, lm: Automaton
+) -> tuple[float, int]:
+    key = (option + 1) << 32 | state
+    entry = memo[key * _MIX >> 40 & len(memo) - 1]
+    if entry.key != key:
+        entry.key = key
+        entry.score, entry.state = score_words(np.int64(state), option, options, lm)
+    return entry.score, entry.state
+
+
+@inner
+def score_words(state: int, option: int, options: Options, lm: Automaton) -> tuple[float, int]:
+    """The language model's score for an option's words, and its state after them."""
+    start, stop = options.word_starts[option], options.word_starts[option + 1]
+    return advance(lm, state, options.words[start:stop])
+
+
+@inner
+def _admit(stack: _Stack, options: Options, settings: Settings) -> None:
+    """Add the hypothesis just past the filled pool, or merge it with one of the same signature."""
+    place = stack.used[0]
+    new = stack.pool[place]
+    total = new.score + new.future
+    signature = _signature(new, options)
+    mixed = 0
+    for part in signature:
+        mixed = (mixed + part) * _MIX
+    slot = mixed >> 32 & len(stack.slots) - 1
+    while stack.slots[slot] >= stack.first:
+        if _signature(stack.pool[stack.slots[slot]], options) == signature:
+            break
+        slot = slot + 1 & len(stack.slots) - 1
+
+    other = stack.slots[slot]
+    if other < stack.first:
+        stack.slots[slot] = place
+        _replace_least(stack.heap, total)
+    elif new.score > stack.pool[other].score:
+        stack.slots[slot] = place
+        new.rival, stack.pool[other].future = other, -np.inf
+    elif settings.derivations > 1:
+        new.rival, new.future = stack.pool[other].rival, -np.inf
+        stack.pool[other].rival = place
+    else:
+        return
+    stack.used[0] += 1
+    stack.floor[0] = max(stack.floor[0], stack.heap[0], total - settings.beam)
+
+
+@inner
+def _signature(hypothesis: Any, options: Options) -> tuple[int, int, int, int]:
+    """All that the scores of its continuations depend on."""
+    start = hypothesis.start if options.costs.shape[2] else 0
+    positions = hypothesis.gap << 32 | hypothesis.stop << 16 | start
+    kind = options.next_kinds[hypothesis.option]
+    return hypothesis.window, positions, np.int64(hypothesis.state), kind
+
+
+@inner
+def _replace_least(heap: Array, value: float) -> None:
+    parent = 0
+    while 2 * parent + 1 < len(heap):
+        child = 2 * parent + 1
+        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+            child += 1
+        if heap[child] >= value:
+            break
+        heap[parent] = heap[child]
+        parent = child
+    heap[parent] = value

@@ -1,0 +1,127 @@
+#!/usr/bin/env bash
+# Rebuilds a phrase-based system's reordering tables with neural classifiers, after Pan Yirong
+# et al.: their ten systems, two controls, and one that interpolates instead of deleting.
+#   --mono FILE...  more raw target text, for the language model and the vectors
+#                   (--mono-encoding NAME if it is not UTF-8)
+#   --links FILE    your own Pharaoh links for DIR/tokens/train.src and train.tgt
+#   --rounds N      of tuning
+# --epochs, --updates and the flags after -- are for the classifiers.
+
+own="mono mono-encoding links rounds"
+declare -a mono mono_encoding links rounds
+# shellcheck source=recipes/_common.sh
+source "$(dirname "$0")/_common.sh"
+[[ ${rounds[*]-} =~ ^([1-9][0-9]*)?$ ]] || fail "--rounds takes a number above 0"
+
+adam=(--optimizer fused_adam --lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)
+if [[ $preset == paper ]]; then
+  tuning_rounds=${rounds[0]-15} vector_options=(--epochs 10) example_options=()
+  training=(--optimizer sgd --momentum 0.9 --lr 0.001 --lr-scheduler inverse_time --lr-decay 1e-4)
+  fixed_schedule --max-epoch 500
+else
+  tuning_rounds=${rounds[0]-6} vector_options=(--epochs 3) example_options=(--most 200000)
+  training=("${adam[@]}")
+  fixed_schedule --max-epoch 5
+fi
+
+data=$out/data tokens=$out/tokens tables=$out/tables lm=$out/lm.arpa
+vectors=$out/target-vectors source_vectors=$out/source-vectors
+pairs=(--src "$tokens/train.src" --tgt "$tokens/train.tgt")
+target_text=("$tokens/train.tgt" "$tokens/mono.tgt")
+systems=() classifiers=() folders=() names=() scored=()
+
+# smt TITLE OUTPUT STEP ARGUMENT...: a stage whose inputs are the files among its arguments.
+smt() {
+  local word inputs=()
+  for word in "${@:4}"; do [[ $word != */* ]] || inputs+=("$word"); done
+  stage "$1" "$2" "${inputs[@]}" -- fairseq-ext smt "${@:3}" --out "$2"
+}
+
+# classifier NAME DIR EXAMPLES FLAG...: sets $checkpoint.
+classifier() {
+  checkpoint=$2/checkpoints/checkpoint_best.pt
+  stage "Training $2/checkpoints" "$2/checkpoints" "$3" -- \
+    fairseq-train "$3" --user-dir fairseq_ext --task orientation --criterion orientation \
+    --batch-size 200 --patience 20 --seed "$seed" --save-dir "$2/checkpoints" \
+    --no-epoch-checkpoints --log-format json "${schedule[@]}" "${@:4}" \
+    ${user_flags[@]+"${user_flags[@]}"}
+  [[ $seed != "${seeds[0]}" ]] || classifiers+=(--classifier "$1" "$3" "$checkpoint")
+  scored+=("$checkpoint")
+}
+
+# phrase_system NAME BASELINE DIR OPTION...: tunes and tests what `smt config OPTION...` describes.
+phrase_system() {
+  local word files=("$tables" "$lm")
+  for word in "${@:4}"; do [[ $word != */* ]] || files+=("$word"); done
+  smt "Configuring $1" "$3/moses.ini" config --tables "$tables" --lm "$lm" "${@:4}"
+  stage "Tuning $1" "$3/tuning" "$3/moses.ini" "${files[@]}" "$tokens/valid" -- \
+    fairseq-ext smt tune --config "$3/moses.ini" --src "$tokens/valid.src" \
+    --tgt "$tokens/valid.tgt" --rounds "$tuning_rounds" --seed "$seed" --out "$3/tuning"
+  stage "Translating the test set" "$3/test" "$3/tuning" "${files[@]}" "$data" -- \
+    fairseq-ext smt test --config "$3/tuning/moses.ini" --data "$data" --out "$3/test"
+  systems+=(--system "${@:1:3}") names+=("$1") folders+=("$3") scored+=("$3/tuning" "$3/test")
+}
+
+prepare "$data" --lowercase --granularity word
+stage "Writing $tokens" "$tokens" "$data" ${mono[@]+"${mono[@]}"} -- \
+  fairseq-ext smt tokens --data "$data" --encoding "${mono_encoding[0]-utf-8}" --out "$tokens" \
+  --mono ${mono[@]+"${mono[@]}"}
+stage "Aligning words" "$out/links" "$tokens/train" ${links[@]+"${links[@]}"} -- \
+  bash "$scripts/preprocess/alignments.sh" "${pairs[@]}" ${links[@]+--links "${links[@]}"} \
+  --out "$out/links"
+smt "Extracting $tables" "$tables" tables "${pairs[@]}" --align "$out/links"
+smt "Estimating $lm" "$lm" lm "${target_text[@]}"
+smt "Learning $vectors" "$vectors" vectors "${target_text[@]}" "${vector_options[@]}"
+smt "Learning $source_vectors" "$source_vectors" vectors "$tokens/train.src" "${vector_options[@]}"
+
+for seed in "${seeds[@]}"; do
+  home=$out
+  [[ $seed == 1 ]] || home=$out/seed$seed
+  sampling=(--seed "$seed" ${example_options[@]+"${example_options[@]}"})
+  phrase_system distance "" "$home/distance"
+
+  for model in wbe-msd phrase-msd wbe-mslr; do
+    rules=$tables/reordering-table.$model-bidirectional-fe dir=$home/$model
+    phrase_system "$model" distance "$dir/counts" --reordering "$model"
+    smt "Balancing $dir/examples" "$dir/examples" examples "$rules" --vectors "$vectors" \
+      "${sampling[@]}"
+    for network in mlp rnn; do
+      name="$model + $(tr '[:lower:]' '[:upper:]' <<<"$network")" rebuilt=$dir/$network/table
+      classifier "$name" "$dir/$network" "$dir/examples" --arch "orientation_$network" \
+        "${training[@]}"
+      smt "Rebuilding $rebuilt" "$rebuilt" rebuild "$rules" --vectors "$vectors" \
+        --checkpoint "$checkpoint"
+      phrase_system "$name" "$model" "$dir/$network" --reordering "$model" --rebuilt "$rebuilt"
+    done
+  done
+
+  # The loops ended on the paper's best system, wbe-mslr + RNN. The last three rows vary that one.
+  phrase_system "$name, deleted rules free" "$model" "$dir/free" --reordering "$model" \
+    --rebuilt "$rebuilt" --no-default-scores
+
+  smt "Deleting at random" "$dir/random/table" rebuild "$rules" --random-like "$rebuilt" \
+    --seed "$seed"
+  phrase_system "$model, random deletion" "$model" "$dir/random" --reordering "$model" \
+    --rebuilt "$dir/random/table"
+
+  name="$model + both phrases, interpolated" dir=$dir/interpolated
+  both=("$rules" --vectors "$vectors" --source-vectors "$source_vectors")
+  smt "Writing $dir/examples" "$dir/examples" examples "${both[@]}" \
+    --counts "$tables/phrase-table" "${sampling[@]}"
+  classifier "$name" "$dir" "$dir/examples" --arch orientation_rnn --edge-embed-dim 32 \
+    --dropout 0.2 "${adam[@]}" --patience 1
+  smt "Interpolating $dir/table" "$dir/table" rebuild "${both[@]}" --checkpoint "$checkpoint" \
+    --interpolate "$tables/phrase-table"
+  phrase_system "$name" "$model" "$dir" --reordering "$model" --rebuilt "$dir/table"
+done
+
+best=$(fairseq-ext smt best "${folders[@]}")
+stage "Exporting $out/model (${names[best]})" "$out/model" \
+  "${folders[best]}"/{tuning,table} "$tables" "$lm" "$data" -- \
+  fairseq-ext smt export --config "${folders[best]}/tuning/moses.ini" --data "$data" \
+  --out "$out/model"
+stage "Scoring" "$out/results.md" "$data" "${scored[@]}" -- \
+  fairseq-ext smt results --data "$data" "${systems[@]}" "${classifiers[@]}" \
+  --title "Recipe $recipe, $preset preset: test scores" --out "$out/results.md"
+echo && cat "$out/results.md"
+printf '\nTo translate: fairseq-ext translate %q < input.txt\n' "$out/model"
