@@ -4,14 +4,19 @@
 #   --mono FILE...  more raw target text, for the language model and the vectors
 #                   (--mono-encoding NAME if it is not UTF-8)
 #   --links FILE    your own Pharaoh links for DIR/tokens/train.src and train.tgt
+#   --models M...   of wbe-msd, phrase-msd and wbe-mslr (default: all); the last gets the controls
 #   --rounds N      of tuning
 # --epochs, --updates and the flags after -- are for the classifiers.
 
-own="mono mono-encoding links rounds"
-declare -a mono mono_encoding links rounds
+own="mono mono-encoding links models rounds"
+declare -a mono mono_encoding links models rounds
 # shellcheck source=recipes/_common.sh
 source "$(dirname "$0")/_common.sh"
 [[ ${rounds[*]-} =~ ^([1-9][0-9]*)?$ ]] || fail "--rounds takes a number above 0"
+[[ ${models[*]-} ]] || models=(wbe-msd phrase-msd wbe-mslr)
+for model in "${models[@]}"; do
+  [[ $model =~ ^(wbe-msd|phrase-msd|wbe-mslr)$ ]] || fail "--models has no $model; see --help"
+done
 
 adam=(--optimizer fused_adam --lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)
 if [[ $preset == paper ]]; then
@@ -80,7 +85,7 @@ for seed in "${seeds[@]}"; do
   sampling=(--seed "$seed" ${example_options[@]+"${example_options[@]}"})
   phrase_system distance "" "$home/distance"
 
-  for model in wbe-msd phrase-msd wbe-mslr; do
+  for model in "${models[@]}"; do
     rules=$tables/reordering-table.$model-bidirectional-fe dir=$home/$model
     phrase_system "$model" distance "$dir/counts" --reordering "$model"
     smt "Balancing $dir/examples" "$dir/examples" examples "$rules" --vectors "$vectors" \
@@ -95,7 +100,7 @@ for seed in "${seeds[@]}"; do
     done
   done
 
-  # The loops ended on the paper's best system, wbe-mslr + RNN. The last three rows vary that one.
+  # These vary the last system above: by default wbe-mslr + RNN, the paper's best.
   phrase_system "$name, deleted rules free" "$model" "$dir/free" --reordering "$model" \
     --rebuilt "$rebuilt" --no-default-scores
 

@@ -10,7 +10,7 @@ Array = NDArray[Any]
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 #: For functions that allocate nothing. Counting references to their arrays, at every call, would
 #: take longer than their work.
-inner = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+inner = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
 #: The same, free to add numbers in any order, so that sums use vector instructions.
 vectorized = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, fastmath=True)
 

@@ -16,6 +16,7 @@ from fairseq_ext.phrase_based.options import WINDOW, Models, Offer
 from fairseq_ext.phrase_based.search import EMPTY, Settings, search
 
 _BATCH_SENTENCES = 2000  # that share the work of ranking options
+_FIRST_ROOM = 1 << 12
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Decoder:
             config.stack,
             -math.log(config.beam_threshold) if 0 < config.beam_threshold < 1 else math.inf,
             derivations,
+            _FIRST_ROOM,
         )
         with ThreadPoolExecutor(self._threads) as threads:
             for start in range(0, len(sentences), _BATCH_SENTENCES):

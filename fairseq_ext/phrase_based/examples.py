@@ -8,6 +8,7 @@ import numpy as np
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
+from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.rebuilding import OrientationCounts, most_probable
 from fairseq_ext.phrase_based.rows import read_rules
 from fairseq_ext.phrase_based.vectors import Vectors
@@ -30,6 +31,7 @@ def describe(sides: Sequence[Vectors]) -> list[SideLayout]:
     return [SideLayout(*vectors.word_vectors.shape, vectors.fingerprint) for vectors in sides]
 
 
+@collector_paused()
 def write_examples(
     table: Path,
     sides: Sequence[Vectors],

@@ -11,6 +11,7 @@ from fairseq_ext.phrase_based.automaton import build_automaton, score_alone
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.config import Config, Reordering
 from fairseq_ext.phrase_based.corpus import Sentence
+from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
 from fairseq_ext.phrase_based.rows import Rows, read_rows, read_rules
 from fairseq_ext.text.arpa import read_arpa
@@ -48,6 +49,7 @@ class Offer(NamedTuple):
 class Models:
     """The phrase table, with each pair's reordering values, and the language model."""
 
+    @collector_paused()
     def __init__(self, config: Config) -> None:
         self._rows: dict[str, list[int]] = {}
         self._targets: list[str] = []

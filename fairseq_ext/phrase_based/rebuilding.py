@@ -9,6 +9,7 @@ import numpy as np
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
+from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.orientations import SMOOTHING
 from fairseq_ext.phrase_based.rows import (
     Rows,
@@ -35,6 +36,7 @@ class Report:
     mean: str
 
 
+@collector_paused()
 def rebuild(table: Path, policy: Policy, out: Path, *classes: int) -> Report:
     tallies = []
     with writing_table(out) as write:

@@ -39,7 +39,6 @@ HYPOTHESIS = np.dtype(
 #: The place of the empty hypothesis, which also ends every chain.
 EMPTY = 0
 
-_FIRST_ROOM = 1 << 12  # hypotheses that one stack may add
 _MEMO_SLOTS = 1 << 13
 _MEMO = np.dtype([("key", "i8"), ("score", "f8"), ("state", "i8")])
 _MIX = 0x2545F4914F6CDD1D
@@ -52,6 +51,7 @@ class Settings(NamedTuple):
     stack: int
     beam: float  # how far below the best a hypothesis may be
     derivations: int  # wanted for each sentence
+    room: int  # hypotheses that a stack may add before it needs more memory: a power of 2
 
 
 class _Sentence(NamedTuple):
@@ -79,7 +79,7 @@ def search(
     length = len(chart)
     memo = np.zeros(_MEMO_SLOTS, _MEMO)
     sentence = _Sentence(chart, _estimate_spans(chart, options.estimates), memo)
-    room = _FIRST_ROOM
+    room = settings.room
     pool, slots = np.zeros(1, HYPOTHESIS), np.zeros(2 * room, np.int32)
     pool[EMPTY].future, pool[EMPTY].state = sentence.futures[0, length], first_state(lm)
     stacks = [np.zeros(1, np.int64)]

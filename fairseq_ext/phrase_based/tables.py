@@ -10,6 +10,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.corpus import Links, Sentence, format_links
 from fairseq_ext.phrase_based.extraction import LONGEST_PHRASE, Occurrences, extract, pattern_links
+from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.lexicon import Side, estimate_lexicon
 from fairseq_ext.phrase_based.orientations import MODELS, SMOOTHING, table_name
 from fairseq_ext.phrase_based.rows import format_default_scores, format_values, writing_table
@@ -19,6 +20,7 @@ from fairseq_ext.text.files import write_lines
 _BLOCK_ROWS = 50_000
 
 
+@collector_paused()
 def write_tables(
     sources: Sequence[Sentence], targets: Sequence[Sentence], links: Sequence[Links], out: Path
 ) -> int:

@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
-from fairseq_ext.phrase_based import search
 from fairseq_ext.phrase_based.config import Config, Reordering, read_config, write_config
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.text.arpa import write_arpa
@@ -201,13 +200,9 @@ def test_bounds_leave_the_result_of_a_narrow_beam_unchanged(
     assert found.totals[0] == pytest.approx(system.totals(sentence, stack)[0], abs=1e-4)
 
 
-def test_a_stack_that_outgrows_its_first_room_loses_nothing():
-    config = replace(read_config(CASES / "wbe-mslr.ini"), stack=100_000, beam_threshold=0)
-    (found,) = Decoder(replace(config, distortion_limit=-1)).decode(INPUT[8:9], 10)
-    print(found.steps["previous"].max())
-    assert found.steps["previous"].max() > len(INPUT[8]) * search._FIRST_ROOM
-    theirs = [line for line in lines(CASES / "wbe-mslr.nbest") if line.startswith("8 ")]
-    assert_same_lists(found.lines(8, config), theirs)
+def test_a_stack_that_outgrows_its_room_loses_nothing(monkeypatch):
+    monkeypatch.setattr("fairseq_ext.phrase_based.decoder._FIRST_ROOM", 2)
+    test_translations_and_scores_equal_moses("wbe-mslr")
 
 
 def test_the_table_limit_keeps_the_best_translations():
