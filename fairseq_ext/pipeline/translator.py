@@ -33,6 +33,10 @@ class Translator:
         """`device` is a torch device; by default a GPU if there is one."""
         folder = Path(path)
         check_folder(folder, "model")  # before the seconds that torch takes to import
+        if (folder / "moses.ini").is_file():
+            from fairseq_ext.pipeline.phrase_model import PhraseModel
+
+            return cls(PhraseModel(folder))
         from fairseq_ext.pipeline.neural_model import NeuralModel
 
         return cls(NeuralModel(folder, device))
