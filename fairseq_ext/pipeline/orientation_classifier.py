@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
 from omegaconf import OmegaConf
 
-from fairseq_ext.data.orientation import phrase_batch
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.phrase_based.compiled import Array
@@ -16,10 +14,8 @@ from fairseq_ext.phrase_based.orientations import CLASSES, DIRECTIONS
 from fairseq_ext.phrase_based.rebuilding import Predictor
 from fairseq_ext.phrase_based.vectors import Vectors
 from fairseq_ext.pipeline.model_folder import _read_checkpoint as read_checkpoint
-from fairseq_ext.tasks.orientation import OrientationConfig, OrientationTask
-from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases
-
-_BATCH_RULES = 1000
+from fairseq_ext.tasks.orientation import OrientationConfig, OrientationTask, predict
+from fairseq_ext.text.phrase_examples import Examples, Layout
 
 
 class Classifier:
@@ -40,7 +36,7 @@ class Classifier:
             raise InputError(f"{self._path}: {advice} --source-vectors, as for its examples")
         if describe(sides) != self.layout.sides:
             raise InputError(f"{self._path} was trained on other vectors")
-        return lambda rules: self._predict(encode(sides, rules.targets, rules.sources))
+        return lambda rules: predict(self._model, encode(sides, rules.targets, rules.sources))
 
     def confusions(self, examples: Path) -> Array:
         """On the test split: directions × true classes × predicted classes."""
@@ -48,14 +44,9 @@ class Classifier:
             raise InputError(f"{self._path} was trained on other examples than {examples}")
         test = Examples.load(examples, "test")
         counts = np.zeros((2, self.layout.classes, self.layout.classes))
-        np.add.at(counts, ([0, 1], test.labels.argmax(2), self._predict(test.sides).argmax(2)), 1)
+        predicted = predict(self._model, test.sides)
+        np.add.at(counts, ([0, 1], test.labels.argmax(2), predicted.argmax(2)), 1)
         return counts
-
-    @torch.inference_mode()
-    def _predict(self, sides: list[Phrases]) -> Array:
-        starts = range(0, len(sides[0].words), _BATCH_RULES)
-        batches = ([phrase_batch(s, slice(n, n + _BATCH_RULES)) for s in sides] for n in starts)
-        return torch.cat(list(map(self._model, batches))).exp().numpy()
 
 
 def accuracy_table(classifiers: Sequence[tuple[str, Path, Path]]) -> str:

@@ -5,14 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+import torch
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask, register_task
+from numpy.typing import NDArray
 from omegaconf import MISSING
 
-from fairseq_ext.data.orientation import OrientationDataset
+from fairseq_ext.data.orientation import OrientationDataset, phrase_batch
 from fairseq_ext.errors import InputError
 from fairseq_ext.optim import inverse_time  # noqa: F401 (registers the paper's schedule)
-from fairseq_ext.text.phrase_examples import Examples, Layout
+from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases
+
+_BATCH_RULES = 1000
 
 
 @dataclass
@@ -46,3 +51,11 @@ class OrientationTask(FairseqTask):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if state and state != self.state_dict():
             raise InputError(f"the checkpoint was trained on other vectors than {self.cfg.data}")
+
+
+@torch.inference_mode()
+def predict(model: torch.nn.Module, sides: list[Phrases]) -> NDArray[np.float32]:
+    """Probabilities: phrase pairs × directions × classes."""
+    starts = range(0, len(sides[0].words), _BATCH_RULES)
+    batches = ([phrase_batch(side, slice(n, n + _BATCH_RULES)) for side in sides] for n in starts)
+    return torch.cat(list(map(model, batches))).exp().numpy()
