@@ -69,7 +69,8 @@ def write_examples(
             rows = random.permutation(np.flatnonzero(members))
             limit = (most if name == "train" else _MOST_HELD_OUT) or labels.size
             own = labels[rows[:limit]] if count or name == "test" else balance(labels[rows], limit)
-            used = np.flatnonzero(own.any(axis=(1, 2)))
+            # Shuffled again, as balancing leaves the common classes at the front.
+            used = random.permutation(np.flatnonzero(own.any(axis=(1, 2))))
             chosen = rows[used].tolist()
             phrases = encode(sides, [targets[n] for n in chosen], [sources[n] for n in chosen])
             Examples(phrases, own[used]).save(folder, name)
