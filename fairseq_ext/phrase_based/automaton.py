@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_ext.phrase_based.compiled import Array, inner
-from fairseq_ext.text.ngrams import END, START, NgramModel
+from fairseq_ext.phrase_based.compiled import Array, compiled, inner
+from fairseq_ext.text.ngrams import START, NgramModel
 
 #: The empty history. The unigram of word w is node w + 1, and longer n-grams follow.
 ROOT = 0
@@ -65,12 +65,14 @@ def _find(lm: Automaton, state: int, word: int) -> tuple[int, float]:
     """The longest listed n-gram that ends in `word`, and the backoffs paid to reach it."""
     paid = 0.0
     while state != ROOT:
-        low, high = lm.children[state], lm.children[state + 1]
-        while low < high:
-            middle = (low + high) // 2
-            if lm.words[middle] == word:
-                return middle, paid
-            low, high = (middle + 1, high) if lm.words[middle] < word else (low, middle)
+        node = np.int64(lm.children[state])
+        count = lm.children[state + 1] - node
+        while count > 1:  # A binary search with no branch to mispredict.
+            half = count >> 1
+            node += half * (lm.words[node + half] <= word)
+            count -= half
+        if count and lm.words[node] == word:
+            return node, paid
         paid += lm.backoffs[state]
         state = lm.suffixes[state]
     return word + 1, paid
@@ -82,28 +84,20 @@ def first_state(lm: Automaton) -> int:
 
 
 @inner
-def advance(lm: Automaton, state: int, words: Array) -> tuple[float, int]:
-    total = 0.0
-    for word in words:
-        node, paid = _find(lm, state, word)
-        total += paid + lm.scores[node]
-        state = lm.states[node]
-    return total, state
+def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
+    node, paid = _find(lm, state, word)
+    return paid + lm.scores[node], np.int64(lm.states[node])
 
 
-@inner
-def finish(lm: Automaton, state: int) -> float:
-    node, paid = _find(lm, state, np.int32(END))
-    return paid + lm.scores[node]
-
-
-@inner
-def score_alone(lm: Automaton, words: Array, starts: Array, scores: Array, ceilings: Array) -> None:
-    """Add each phrase's score with no history to `scores`, and its most with any to `ceilings`."""
+@compiled
+def score_alone(lm: Automaton, starts: Array, words: Array) -> tuple[Array, Array]:
+    """For each word of some phrases: its score with nothing before the phrase, and the most that
+    it can score with anything there."""
+    scores, ceilings = np.empty(len(words)), np.empty(len(words))
     for phrase in range(len(starts) - 1):
         state = np.int64(ROOT)
-        for word in words[starts[phrase] : starts[phrase + 1]]:
-            node, paid = _find(lm, state, word)
-            scores[phrase] += paid + lm.scores[node]
-            ceilings[phrase] += lm.ceilings[node]
+        for place in range(starts[phrase], starts[phrase + 1]):
+            node, paid = _find(lm, state, words[place])
+            scores[place], ceilings[place] = paid + lm.scores[node], lm.ceilings[node]
             state = lm.states[node]
+    return scores, ceilings

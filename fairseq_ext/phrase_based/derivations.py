@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from fairseq_ext.phrase_based.automaton import Automaton, finish, first_state
+from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner
 from fairseq_ext.phrase_based.options import Options
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
-from fairseq_ext.phrase_based.search import EMPTY, orientation, score_words
+from fairseq_ext.phrase_based.search import EMPTY, orientation
+from fairseq_ext.text.ngrams import END
 
 # A path is an earlier one up to some depth, and from there the best way to another hypothesis.
 _DETOUR = np.dtype([("total", "f8"), ("path", "i8"), ("depth", "i8"), ("place", "i8")])
@@ -72,11 +73,12 @@ def path_features(pool: Array, paths: Array, options: Options, lm: Automaton) ->
                 if before != EMPTY:
                     values[classes + label] += options.reordering[old.option, NEXT, label]
             values[distortion] -= abs(new.start - old.stop)
-            score, state = score_words(state, np.int64(new.option), options, lm)
-            values[fluency] += score
+            for word in range(options.word_starts[new.option], options.word_starts[new.option + 1]):
+                score, state = advance(lm, state, options.words[word])
+                values[fluency] += score
             for column in range(own):
                 values[fluency + 1 + column] += options.features[new.option, column]
             before = place
         if before != EMPTY:
-            values[fluency] += finish(lm, state)
+            values[fluency] += advance(lm, state, np.int32(END))[0]
     return features

@@ -30,9 +30,9 @@ class Options(NamedTuple):
 
     word_starts: Array  # where each option's begin in `words`
     words: Array  # as the language model numbers them
+    word_ceilings: Array  # the most that it can give each
     features: Array  # options × the features that need no context
-    scores: Array  # their weighted sum
-    ceilings: Array  # `scores` and the most that the language model can add
+    ceilings: Array  # their weighted sum, and the most that the language model can add
     reordering: Array  # options × directions × classes: logarithms
     costs: Array  # the same, weighted
     bounds: Array  # `ceilings` and the best of the "previous" costs
@@ -86,9 +86,8 @@ class Models:
         sizes = np.fromiter(map(len, groups), np.int64)
         owners = np.repeat(np.arange(len(groups)), sizes)
 
-        word_starts, words = self._number_words(texts)
-        alone, most = np.zeros((2, len(rows)))
-        score_alone(self.automaton, words, word_starts, alone, most)
+        word_starts, _, *by_word = self._score_words(texts)
+        alone, most = (np.add.reduceat(values, word_starts[:-1]) for values in by_word)
         features = np.column_stack(
             [-np.diff(word_starts), np.ones(len(rows)), self._scores[rows], _FLOOR * (rows < 0)]
         )
@@ -100,7 +99,7 @@ class Models:
         scores = features @ weights[-features.shape[1] :]
         (lm_weight,) = config.by_feature(weights)["LM0"]
         estimates = scores + lm_weight * alone
-        ceilings = scores + (lm_weight * most if lm_weight >= 0 else np.inf)
+        ceilings = scores + lm_weight * most
         bounds = ceilings + (costs[:, PREVIOUS].max(axis=1) if shape[1] else 0)
 
         ranked = np.lexsort([-estimates, owners])
@@ -108,11 +107,12 @@ class Models:
         kept = ranked[ranks < (config.table_limit or len(rows))]
         kept = kept[np.lexsort([-bounds[kept], owners[kept]])]
         texts = [texts[number] for number in kept.tolist()]
+        word_starts, words, _, word_ceilings = self._score_words(texts)
         options = Options(
             np.searchsorted(owners[kept], np.arange(len(groups) + 1)),
             estimates[ranked[ranks == 0]],
-            *self._number_words(texts),
-            *(values[kept] for values in (features, scores, ceilings, reordering, costs, bounds)),
+            *(word_starts, words, word_ceilings),
+            *(values[kept] for values in (features, ceilings, reordering, costs, bounds)),
             next_kinds=_number_rows(reordering[kept, NEXT]),
         )
         return Offer(options, texts, charts)
@@ -127,10 +127,12 @@ class Models:
                     chart[start, length - 1] = phrases.setdefault(phrase, len(phrases))
         return chart
 
-    def _number_words(self, texts: list[str]) -> tuple[Array, Array]:
+    def _score_words(self, texts: list[str]) -> tuple[Array, Array, Array, Array]:
+        """Where each text starts, the words' numbers, and what `score_alone` says of them."""
         starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
         numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
-        return starts, np.fromiter(numbers, np.int32)
+        words = np.fromiter(numbers, np.int32, starts[-1])
+        return starts, words, *score_alone(self.automaton, starts, words)
 
 
 def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairseq_ext.phrase_based.automaton import Automaton, advance, finish, first_state
+from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner
 from fairseq_ext.phrase_based.options import Options
 from fairseq_ext.phrase_based.orientations import (
@@ -20,6 +20,7 @@ from fairseq_ext.phrase_based.orientations import (
     RIGHT,
     SWAP,
 )
+from fairseq_ext.text.ngrams import END
 
 HYPOTHESIS = np.dtype(
     [
@@ -39,8 +40,8 @@ HYPOTHESIS = np.dtype(
 #: The place of the empty hypothesis, which also ends every chain.
 EMPTY = 0
 
-_MEMO_SLOTS = 1 << 13
-_MEMO = np.dtype([("key", "i8"), ("score", "f8"), ("state", "i8")])
+_MEMO_SLOTS = 1 << 15
+_MEMO = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -57,7 +58,7 @@ class Settings(NamedTuple):
 class _Sentence(NamedTuple):
     chart: Array
     futures: Array  # [start, stop]: the estimate for translating that span
-    memo: Array  # recent language-model scores, by state and option
+    memo: Array  # recent language-model scores, by state and word
 
 
 class _Stack(NamedTuple):
@@ -190,17 +191,24 @@ def _extend(
     while window & 1:
         gap, window = gap + 1, window >> 1
 
+    # A negative weight turns the language model's ceilings into floors, which rule nothing out.
+    hope = future if settings.lm_weight >= 0 else np.inf
     phrase = sentence.chart[start, stop - start - 1]
     for option in range(options.firsts[phrase], options.firsts[phrase + 1]):
-        if shared + options.bounds[option] + future < stack.floor[0]:
+        if shared + options.bounds[option] + hope < stack.floor[0]:
             return
-        score = shared + (options.costs[option, PREVIOUS, label] if classes else 0.0)
-        if score + options.ceilings[option] + future < stack.floor[0]:
-            continue
-        fluency, state = _recall_words(old.state, option, sentence.memo, options, lm)
-        if gap == len(sentence.chart):
-            fluency += finish(lm, state)
-        score += options.scores[option] + settings.lm_weight * fluency
+        score = shared + options.ceilings[option]
+        if classes:
+            score += options.costs[option, PREVIOUS, label]
+        # The score falls to its true value word by word, unless it falls too far.
+        state = np.int64(old.state)
+        for word in range(options.word_starts[option], options.word_starts[option + 1]):
+            if score + hope < stack.floor[0]:
+                break
+            fluency, state = _recall(lm, state, options.words[word], sentence.memo)
+            score += settings.lm_weight * (fluency - options.word_ceilings[word])
+        if gap == len(sentence.chart) and score + hope >= stack.floor[0]:
+            score += settings.lm_weight * _recall(lm, state, np.int32(END), sentence.memo)[0]
         if score + future >= stack.floor[0] and stack.used[0] < len(stack.pool):
             new = stack.pool[stack.used[0]]
             new.score, new.future, new.window, new.gap = score, future, window, gap
@@ -234,22 +242,14 @@ def _future_without(old: Any, start: int, stop: int, futures: Array) -> float:
 
 
 @inner
-def _recall_words(
-    state: int, option: int, memo: Array, options: Options, lm: Automaton
-) -> tuple[float, int]:
-    key = (option + 1) << 32 | state
+def _recall(lm: Automaton, state: int, word: int, memo: Array) -> tuple[float, int]:
+    """`advance`, remembered. Many hypotheses end in the same words."""
+    key = (word + 1) << 32 | state
     entry = memo[key * _MIX >> 40 & len(memo) - 1]
     if entry.key != key:
         entry.key = key
-        entry.score, entry.state = score_words(np.int64(state), option, options, lm)
-    return entry.score, entry.state
-
-
-@inner
-def score_words(state: int, option: int, options: Options, lm: Automaton) -> tuple[float, int]:
-    """The language model's score for an option's words, and its state after them."""
-    start, stop = options.word_starts[option], options.word_starts[option + 1]
-    return advance(lm, state, options.words[start:stop])
+        entry.score, entry.state = advance(lm, state, word)
+    return entry.score, np.int64(entry.state)
 
 
 @inner
