@@ -10,11 +10,13 @@ from fairseq_ext.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_ext.modules.dependency import dependency_weights
+    from fairseq_ext.pipeline.quality_estimator import QualityEstimator
     from fairseq_ext.pipeline.translator import Translator
 
-__all__ = ["InputError", "Translator", "dependency_weights", "register"]
+__all__ = ["InputError", "QualityEstimator", "Translator", "dependency_weights", "register"]
 
 _HOMES = {
+    "QualityEstimator": "fairseq_ext.pipeline.quality_estimator",
     "Translator": "fairseq_ext.pipeline.translator",
     "dependency_weights": "fairseq_ext.modules.dependency",
 }

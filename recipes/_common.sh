@@ -67,6 +67,7 @@ done
 [[ $epochs$updates =~ ^([1-9][0-9]*)?$ ]] || fail "--epochs and --updates take a number above 0"
 [[ $out != *:* ]] || fail "fairseq can't read data from a path with a colon in it: $out"
 [[ $out == / ]] || out=${out%/}
+title="Recipe $recipe, $preset preset: test scores"
 
 # stage TITLE OUTPUT INPUT... -- COMMAND...
 stage() {
@@ -99,17 +100,24 @@ fixed_schedule() {
 # The task, and how the test set is decoded; a recipe may change them.
 task=lowres_translation search=(--beam 4)
 
+# train DATA DIR SEED FLAG...: a file that a flag names is an input of the stage too.
+train() {
+  local word files=() flags=("${@:4}" ${user_flags[@]+"${user_flags[@]}"})
+  for word in "${flags[@]}"; do [[ ! -f ${word#--*=} ]] || files+=("${word#--*=}"); done
+  stage "Training $2/checkpoints" "$2/checkpoints" "$1" ${files[@]+"${files[@]}"} -- \
+    fairseq-train "$1" --user-dir fairseq_ext --task "$task" \
+    --criterion fused_cross_entropy --optimizer fused_adam --seed "$3" \
+    --save-dir "$2/checkpoints" --no-epoch-checkpoints --log-format json --log-interval 20 \
+    "${flags[@]}"
+}
+
 # system NAME DATA DIR FLAG...: trains with each seed, and translates the test set.
 system() {
   local name=$1 data=$2 dir seed
   for seed in "${seeds[@]}"; do
     dir=$3
     [[ $seed == 1 ]] || dir=$3/seed$seed
-    stage "Training $dir/checkpoints" "$dir/checkpoints" "$data" -- \
-      fairseq-train "$data" --user-dir fairseq_ext --task "$task" \
-      --criterion fused_cross_entropy --optimizer fused_adam --seed "$seed" \
-      --save-dir "$dir/checkpoints" --no-epoch-checkpoints --log-format json --log-interval 20 \
-      "${@:4}" ${user_flags[@]+"${user_flags[@]}"}
+    train "$data" "$dir" "$seed" "${@:4}"
     stage "Translating the test set" "$dir/generate-test.txt" \
       "$data" "$dir/checkpoints/checkpoint_best.pt" -- \
       fairseq-generate "$data" --user-dir fairseq_ext --task "$task" \
@@ -137,8 +145,7 @@ finish() {
   stage "Exporting $out/model (${runs[3 * best]})" "$out/model" "${checkpoints[best]}" -- \
     fairseq-ext export "${checkpoints[best]}" --data "${runs[3 * best + 1]}" --out "$out/model"
   stage "Scoring" "$out/results.md" "${inputs[@]}" -- \
-    fairseq-ext step results "${table[@]}" --title "Recipe $recipe, $preset preset: test scores" \
-    --out "$out/results.md" "$@"
+    fairseq-ext step results "${table[@]}" --title "$title" --out "$out/results.md" "$@"
   echo && cat "$out/results.md"
   printf '\nTo translate: fairseq-ext translate %q < input.txt\n' "$out/model"
 }

@@ -4,9 +4,12 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterable
 from io import BufferedIOBase
+from pathlib import Path
 from typing import cast
 
 from fairseq_ext.text.files import stream_lines
+
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 
 
 def positive(text: str) -> int:
@@ -30,6 +33,30 @@ def add_encoding(parser: ArgumentParser) -> None:
         default="utf-8",
         help="of the input, such as gb18030 or utf-16 (default: utf-8)",
     )
+
+
+def add_splits(parser: ArgumentParser) -> None:
+    """The languages, inputs and output of a command that writes a data folder."""
+    parser.add_argument("-s", "--source-lang", required=True, metavar="L")
+    parser.add_argument("-t", "--target-lang", required=True, metavar="L")
+    for split in ("train", "valid", "test"):
+        parser.add_argument(
+            f"--{split}",
+            type=Path,
+            nargs="+",
+            action="extend",
+            default=[],
+            required=split == "train",
+            metavar="P",
+            help=None if split == "train" else "(default: drawn from --train)",
+        )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_encoding(parser)
+    parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
+
+
+def tell(news: str) -> None:
+    print(news, flush=True)
 
 
 def filter_lines(convert: Callable[[list[str]], Iterable[str]], encoding: str) -> None:

@@ -12,10 +12,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--data", type=Path, required=True, metavar="DIR", help="the folder it was trained on"
     )
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    parser.add_argument("--reverse", action="store_true", help="the other direction of a gru_pair")
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
     from fairseq_ext.pipeline.model_folder import export
 
-    export(args.checkpoints, args.data, args.out)
+    export(args.checkpoints, args.data, args.out, args.reverse)

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from typing import cast
 
-from fairseq_ext.cli import export, parser, prepare, recipe, score, segment, step, translate
+from fairseq_ext.cli import export, parser, prepare, qe, recipe, score, segment, step, translate
 from fairseq_ext.errors import InputError
 
-_COMMANDS = [recipe, translate, score, prepare, segment, export, parser, step]
+_COMMANDS = [recipe, translate, score, prepare, segment, export, parser, qe, step]
 
 
 def build_parser() -> argparse.ArgumentParser:

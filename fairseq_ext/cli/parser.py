@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import add_encoding, filter_lines, positive
+from fairseq_ext.cli.common import DEFAULT_ENCODER, add_encoding, filter_lines, positive, tell
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.text.codec import Rules
@@ -29,12 +29,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--valid", type=Path, metavar="TREEBANK", help="chooses the epoch to keep")
     train.add_argument(
         "--encoder",
-        default="FacebookAI/xlm-roberta-base",
+        default=DEFAULT_ENCODER,
         help="a hub name or a folder (default: %(default)s)",
     )
     train.add_argument(
-        "--layers", type=positive, nargs="+", default=[4, 7], metavar="N",
-        help="of the encoder to read (default: 4 7)",
+        "--layers", type=positive, nargs="+", default=[4, 8], metavar="N",
+        help="of the encoder to read (default: 4 8)",
     )  # fmt: skip
     train.add_argument(
         "--epochs", type=positive, metavar="N", help="(default: 25, or 2 on another language)"
@@ -81,7 +81,6 @@ def _train(args: Namespace) -> None:
         settings = Settings(
             args.lang, args.encoder, args.layers, args.epochs, not args.keep_order, args.seed
         )
-        tell = lambda news: print(news, flush=True)  # noqa: E731
         train_parser(treebank, valid, own_text, settings, tell).save(folder)
 
 

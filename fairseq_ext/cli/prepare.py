@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import add_encoding, positive
+from fairseq_ext.cli.common import add_splits, positive
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.codec import GRANULARITIES, Rules
 from fairseq_ext.text.languages import SEGMENTERS, get_language
@@ -18,22 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "P is a prefix (P.en and P.zh) or one file that holds both sides (TSV, CSV, JSON Lines). "
         "Files may be gzipped."
     )
-    parser.add_argument("-s", "--source-lang", required=True, metavar="L")
-    parser.add_argument("-t", "--target-lang", required=True, metavar="L")
-    for split in ("train", "valid", "test"):
-        parser.add_argument(
-            f"--{split}",
-            type=Path,
-            nargs="+",
-            action="extend",
-            default=[],
-            required=split == "train",
-            metavar="P",
-            help=None if split == "train" else "(default: drawn from --train)",
-        )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    add_encoding(parser)
-    parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
+    add_splits(parser)
 
     text = parser.add_argument_group("text")
     text.add_argument("--lowercase", action="store_true")

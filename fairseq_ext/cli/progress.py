@@ -37,6 +37,8 @@ class Progress:
             news = f"valid loss {record['loss']}"
             if "bleu" in record:
                 news += f"  BLEU {record['bleu']}  chrF {record['chrf']}"
+            if "pearson" in record:
+                news += f"  Pearson {record['pearson']}"
         elif now - self._shown > _QUIET_SECONDS:
             news = f"train loss {record['loss']}  {float(record['wps']):,.0f} tokens/s"
         else:

@@ -49,8 +49,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     same.add_argument("folders", type=Path, nargs="+")
     same.set_defaults(run=_check_test_sets)
 
-    best = steps.add_parser("best", help="print the index of the best checkpoint in validation")
-    best.add_argument("checkpoints", type=Path, nargs="+")
+    estimate = steps.add_parser("estimate", help="score a data folder's held-out translations")
+    estimate.add_argument("estimator", type=Path)
+    estimate.add_argument("--data", type=Path, required=True)
+    estimate.add_argument("--out", type=Path, required=True)
+    estimate.set_defaults(run=_estimate)
+
+    estimates = steps.add_parser("estimates", help="write a table of those scores")
+    estimates.add_argument(
+        "--run", dest="runs", nargs=2, action="append", metavar=("NAME", "FILE"), required=True
+    )
+    estimates.add_argument("--title", required=True)
+    estimates.add_argument("--out", type=Path, required=True)
+    estimates.set_defaults(run=_write_estimates)
+
+    copy = steps.add_parser("copy-estimator", help="copy an estimator's folder")
+    copy.add_argument("estimator", type=Path)
+    copy.add_argument("--out", type=Path, required=True)
+    copy.set_defaults(run=_copy_estimator)
+
+    best = steps.add_parser("best", help="print the index of the run that is best in validation")
+    best.add_argument("runs", type=Path, nargs="+", help="checkpoints, or files from `estimate`")
     best.set_defaults(run=_print_best)
 
 
@@ -95,8 +114,31 @@ def _check_test_sets(args: Namespace) -> None:
     shared_references(args.folders)
 
 
-def _print_best(args: Namespace) -> None:
-    from fairseq_ext.pipeline.model_folder import validation_score
+def _estimate(args: Namespace) -> None:
+    from fairseq_ext.pipeline.quality_results import predict_held_out
 
-    scores = list(map(validation_score, args.checkpoints))
+    predict_held_out(args.estimator, args.data, args.out)
+
+
+def _write_estimates(args: Namespace) -> None:
+    from fairseq_ext.pipeline.quality_results import results_table
+
+    table = results_table({name: Path(path) for name, path in args.runs})
+    with replacing(args.out) as partial:
+        write_lines(partial, [f"# {args.title}", "", table])
+
+
+def _copy_estimator(args: Namespace) -> None:
+    from fairseq_ext.pipeline.estimator_folder import copy_estimator
+
+    copy_estimator(args.estimator, args.out)
+
+
+def _print_best(args: Namespace) -> None:
+    if args.runs[0].suffix == ".json":
+        from fairseq_ext.pipeline.quality_results import validation_score
+    else:
+        from fairseq_ext.pipeline.model_folder import validation_score
+
+    scores = list(map(validation_score, args.runs))
     print(scores.index(max(scores)))

@@ -14,7 +14,7 @@ from fairseq.distributed import utils as distributed_utils
 
 from fairseq_ext.errors import InputError
 
-_HIGHER_IS_BETTER = {"bleu", "chrf"}
+_HIGHER_IS_BETTER = {"bleu", "chrf", "pearson"}
 
 
 def check_configuration_first() -> None:

@@ -1,5 +1,17 @@
 """Architectures, registered with fairseq on import."""
 
-from fairseq_ext.models import attention_lstm, dependency_transformer, lowres_transformer
+from fairseq_ext.models import (
+    attention_lstm,
+    dependency_transformer,
+    gru_pair,
+    lowres_transformer,
+    qe_regressor,
+)
 
-__all__ = ["attention_lstm", "dependency_transformer", "lowres_transformer"]
+__all__ = [
+    "attention_lstm",
+    "dependency_transformer",
+    "gru_pair",
+    "lowres_transformer",
+    "qe_regressor",
+]

@@ -17,6 +17,7 @@ from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.storage import read_json, write_json
 
 Words = list[list[int]]  # the encoder's pieces for each word
+Framed = tuple[list[int], list[int]]  # pieces, and the word that owns each
 
 _CONFIG, _TOKENIZER, _WEIGHTS = "encoder.json", "encoder.tokenizer.json", "encoder.safetensors"
 _WIDTH_STEP = 8
@@ -70,6 +71,13 @@ class PretrainedEncoder(nn.Module):
         self.requires_grad_(False).eval().to(device, torch.bfloat16)
         return self if has_native_bf16(device) else self.float()
 
+    def tune_from(self, layer: int) -> list[nn.Parameter]:
+        """Freeze all below this layer, counted from 0, and return what is left to train."""
+        for name, weight in self.model.named_parameters():
+            numbers = [int(part) for part in name.split(".") if part.isdecimal()]
+            weight.requires_grad_(bool(numbers) and numbers[0] >= layer)
+        return [weight for weight in self.parameters() if weight.requires_grad]
+
     def split(self, words: Sequence[str]) -> Words:
         """Every word gets at least one piece."""
         if len(self._known) > 1 << 18:
@@ -79,7 +87,7 @@ class PretrainedEncoder(nn.Module):
             self._known[word] = pieces[:_MOST_PIECES_IN_A_WORD] or self.split(["?"])[0]
         return [self._known[word] for word in words]
 
-    def frame(self, *texts: Words) -> tuple[list[int], list[int]]:
+    def frame(self, *texts: Words) -> Framed:
         """One or two texts between the encoder's own marks, and for each piece the word of the
         last text that it belongs to, or -1."""
         template = self._tokenizer.encode(*["a"] * len(texts))
@@ -92,9 +100,7 @@ class PretrainedEncoder(nn.Module):
                 owners += [number if text == len(texts) - 1 else -1] * len(word)
         return pieces, owners
 
-    def forward(
-        self, framed: Sequence[tuple[list[int], list[int]]], layers: Sequence[int]
-    ) -> Tensor:
+    def forward(self, framed: Sequence[Framed], layers: Sequence[int]) -> Tensor:
         """The mean over each word's pieces, `batch × words × layers × C`; zero for padding."""
         width = padded_width(max(len(pieces) for pieces, _ in framed))
         pad, device = self.model.config.pad_token_id or 0, self.model.device

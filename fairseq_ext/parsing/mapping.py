@@ -72,6 +72,7 @@ def _adversarial_maps(source: Tensor, target: Tensor) -> Iterator[Tensor]:
             judging.step()
             fooling.zero_grad()
             loss(mapped, 0.9).backward()
+            nn.utils.clip_grad_norm_([mapping], 1)  # Five such steps leave it nearly orthogonal.
             fooling.step()
             if step % 5 == 4:  # Newton's step towards the nearest orthogonal matrix
                 mapping.data = (

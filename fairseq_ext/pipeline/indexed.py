@@ -11,12 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_ext.text.codec import END_OF_SENTENCE, FIRST_TOKEN, UNKNOWN
 from fairseq_ext.text.files import write_lines
 
 Numbers = NDArray[np.int32]
 
-# fairseq's dictionaries begin with <s>, <pad>, </s> and <unk>, which their files leave out.
-_END_OF_SENTENCE, _UNKNOWN, _FIRST_TOKEN = 2, 3, 4
 _INDEX_HEADER = b"MMIDIDX\0\0" + struct.pack("<QB", 1, 4)  # version 1, int32 tokens
 
 
@@ -64,9 +63,9 @@ class IndexedText:
 
     def write_dataset(self, prefix: Path, vocabulary: Iterable[str]) -> None:
         """Write `prefix.bin` and `prefix.idx`, as fairseq-preprocess would."""
-        numbers = {token: number for number, token in enumerate(vocabulary, _FIRST_TOKEN)}
-        table = np.array([numbers.get(token, _UNKNOWN) for token in self.types], "<i4")
-        tokens = np.insert(table[self.tokens], np.cumsum(self.lengths), _END_OF_SENTENCE)
+        numbers = {token: number for number, token in enumerate(vocabulary, FIRST_TOKEN)}
+        table = np.array([numbers.get(token, UNKNOWN) for token in self.types], "<i4")
+        tokens = np.insert(table[self.tokens], np.cumsum(self.lengths), END_OF_SENTENCE)
         sizes = (self.lengths + 1).astype("<i4")
         offsets = (_starts(sizes) * tokens.itemsize).astype("<i8")
         Path(f"{prefix}.bin").write_bytes(tokens.tobytes())

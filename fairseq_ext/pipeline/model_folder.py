@@ -1,6 +1,5 @@
 """The model folder: one checkpoint without its training state, and the text codec's files."""
 
-import pickle
 import shutil
 from argparse import Namespace
 from collections.abc import Sequence
@@ -11,83 +10,90 @@ import torch
 from omegaconf import OmegaConf
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import writing_folder
+from fairseq_ext.models.qe_regressor import QERegressor
+from fairseq_ext.pipeline.estimator_folder import write_regressor
+from fairseq_ext.storage import check_folder, writing_folder
+from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.dependency_translation import DependencyTranslationTask
+from fairseq_ext.tasks.dual_translation import DualTranslationTask
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
+from fairseq_ext.tasks.quality_estimation import QualityEstimationTask
+from fairseq_ext.text.codec import TextCodec
 
 _WEIGHTS = "model.pt"
 # Settings that tell where the model was trained, or would send the loader looking there.
 _PLACE_SUFFIXES = ("_dir", "_logdir", "_path", "_file", "_from_model", "_init_method")
 
 
-def export(checkpoints: Sequence[Path], data: Path, out: Path) -> None:
-    """Write the mean of the checkpoints' weights, with all that translation needs of `data`."""
-    task = _task_for(data)
-    with writing_folder(out, "model") as folder:
-        first = _read_checkpoint(checkpoints[0], task)
-        _build_model(checkpoints[0], first, task)
-        total = {name: weight.double() for name, weight in first["model"].items()}
-        shapes = {name: weight.shape for name, weight in total.items()}
-        for path in checkpoints[1:]:
-            weights = _read_checkpoint(path, task)["model"]
-            if {name: weight.shape for name, weight in weights.items()} != shapes:
-                raise InputError(f"{path} and {checkpoints[0]} are different models")
-            total = {name: total[name] + weights[name] for name in total}
-        first["model"] = {name: weight / len(checkpoints) for name, weight in total.items()}
+def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = False) -> None:
+    """Write the mean of the checkpoints' weights, with all that the model needs of `data`."""
+    check_folder(data)
+    state = read_checkpoint(checkpoints[0])
+    task = _task_for(data, state, reverse)
+    model = _build_model(checkpoints[0], state, task)
+    # Going through the model restores each weight's type, and stores tied weights once.
+    model.load_state_dict(_mean_weights(checkpoints, task))
+    if isinstance(model, QERegressor):
+        write_regressor(model.network, data, out)
+        return
 
-        # Going through the model restores each weight's type, and stores tied weights once.
-        exported = {
-            "args": None,
-            "cfg": _without_places(first["cfg"]),
-            "model": _build_model(checkpoints[0], first, task).state_dict(),
-            "task_state": task.state_dict(),
-            # fairseq's loader looks for these two.
-            "optimizer_history": first["optimizer_history"][-1:],
-            "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
-        }
+    exported = {
+        "args": None,
+        "cfg": _without_places(state["cfg"]),
+        "model": model.state_dict(),
+        "task_state": task.state_dict(),
+        # fairseq's loader looks for these two.
+        "optimizer_history": state["optimizer_history"][-1:],
+        "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
+    }
+    with writing_folder(out, "model") as folder:
         with (folder / _WEIGHTS).open("wb") as stream:
             torch.save(exported, stream)
         for path in task.model_files:
             shutil.copyfile(path, folder / path.name)
+        TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, task.codec.lengths)
 
 
 def load(folder: Path) -> tuple[LowResourceTranslationTask, torch.nn.Module]:
-    task = _task_for(folder)
-    path = folder / _WEIGHTS
-    return task, _build_model(path, _read_checkpoint(path, task), task).eval()
+    state = read_checkpoint(folder / _WEIGHTS)
+    task = _task_for(folder, state)
+    return task, _build_model(folder / _WEIGHTS, state, task).eval()
 
 
-def validation_score(checkpoint: Path) -> float:
-    """`--best-checkpoint-metric` when the checkpoint was saved, signed so that more is better."""
-    state = _read_checkpoint(checkpoint)
+def validation_score(run: Path) -> float:
+    """A checkpoint's `--best-checkpoint-metric`, signed so that more is better."""
+    state = read_checkpoint(run)
     sign = 1 if state["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"] else -1
     return sign * state["extra_state"]["val_loss"]
 
 
-def _task_for(folder: Path) -> LowResourceTranslationTask:
-    """The one task that serves every architecture."""
-    return DependencyTranslationTask.setup_task(LowResourceTranslationConfig(data=str(folder)))
+def _task_for(
+    folder: Path, state: dict[str, Any], reverse: bool = False
+) -> LowResourceTranslationTask:
+    cfg = LowResourceTranslationConfig(data=str(folder))
+    kind: type[LowResourceTranslationTask] = DependencyTranslationTask  # serves any translator
+    if reverse:
+        kind, cfg.source_lang = DualTranslationTask, TextCodec.load(folder).target.language.code
+    elif "gru_path" in state["cfg"]["model"]:
+        kind = QualityEstimationTask
+    return kind.setup_task(cfg)
 
 
-def _read_checkpoint(path: Path, task: LowResourceTranslationTask | None = None) -> dict[str, Any]:
-    with path.open("rb") as stream:
-        try:
-            state = torch.load(stream, map_location="cpu", weights_only=True)
-        except pickle.UnpicklingError:
-            raise InputError(
-                f"{path} was not loaded: it is not just weights and settings, and could run code"
-            ) from None
-        except Exception as error:  # What torch raises depends on where the damage is.
-            raise InputError(f"{path} is damaged, or is not a checkpoint") from error
-    match state:
-        case {"model": dict(), "cfg": {"model": _}, "optimizer_history": list()}:
-            if task:
-                task.load_state_dict(state.get("task_state", {}))
-            return state
-    raise InputError(f"{path} is not a fairseq checkpoint")
+def _mean_weights(
+    checkpoints: Sequence[Path], task: LowResourceTranslationTask
+) -> dict[str, torch.Tensor]:
+    total: dict[str, torch.Tensor] = {}
+    for path in checkpoints:
+        state = read_checkpoint(path)
+        task.load_state_dict(state.get("task_state", {}))
+        shapes = [{name: w.shape for name, w in side.items()} for side in (total, state["model"])]
+        if total and shapes[0] != shapes[1]:
+            raise InputError(f"{path} and {checkpoints[0]} are different models")
+        total = {name: total.get(name, 0) + w.double() for name, w in state["model"].items()}
+    return {name: weight / len(checkpoints) for name, weight in total.items()}
 
 
 def _build_model(
@@ -96,6 +102,7 @@ def _build_model(
     cfg = _without_places(state["cfg"]["model"])
     try:
         model = task.build_model(cfg if isinstance(cfg, Namespace) else OmegaConf.create(cfg), True)
+        task.load_state_dict(state.get("task_state", {}))
         model.load_state_dict(state["model"])
     except (AssertionError, RuntimeError) as error:
         reason = " ".join(str(error).split())[:300]

@@ -57,42 +57,49 @@ def prepare(
 ) -> Report:
     """`inputs` has the corpora for "train" and, unless they are to be drawn from those, for
     "valid" and "test"."""
+    with writing_folder(out, "data") as folder:
+        return write_data(inputs, folder, settings, trees)
+
+
+def write_data(
+    inputs: dict[str, Sequence[Path]],
+    folder: Path,
+    settings: Settings,
+    trees: SourceTrees | None = None,
+) -> Report:
     codes = [rules.language.code for rules in settings.sides]
     if codes[0] == codes[1]:
         raise InputError(f"the source and target languages are both {codes[0]}")
 
-    with writing_folder(out, "data") as folder:
-        splits, sides = _read(inputs, settings)
-        _clean(splits, sides, settings)
-        vocabularies, pieces = _subdivide(sides, splits["train"].kept, settings, folder)
+    splits, sides = _read(inputs, settings)
+    _clean(splits, sides, settings)
+    vocabularies, pieces = _subdivide(sides, splits["train"].kept, settings, folder)
 
-        too_long = [size > MAX_PIECES for size in _longer_sides(pieces)]
-        for name, split in splits.items():
-            split.drop("too long", too_long)
-            _require_pairs(name, split)
-            for code, side, text, vocabulary in zip(
-                codes, sides, pieces, vocabularies, strict=True
-            ):
-                write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
-                prefix = folder / f"{name}.{'-'.join(codes)}.{code}"
-                text.select(split.kept).write_dataset(prefix, vocabulary)
+    too_long = [size > MAX_PIECES for size in _longer_sides(pieces)]
+    for name, split in splits.items():
+        split.drop("too long", too_long)
+        _require_pairs(name, split)
+        for code, side, text, vocabulary in zip(codes, sides, pieces, vocabularies, strict=True):
+            write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
+            prefix = folder / f"{name}.{'-'.join(codes)}.{code}"
+            text.select(split.kept).write_dataset(prefix, vocabulary)
 
-        if trees:
-            trees.write(
-                folder,
-                {name: pieces[0].select(split.kept).sentences() for name, split in splits.items()},
-            )
-
-        kept = [number for split in splits.values() for number in split.kept]
-        sources, targets = (text.lengths[kept] for text in pieces)
-        lengths = Lengths(int(sources.max()), round(float(targets.sum() / sources.sum()), 3))
-        TextCodec.save(folder, *settings.sides, lengths)
-        report = Report(
-            {name: len(split.kept) for name, split in splits.items()},
-            {name: dict(split.dropped) for name, split in splits.items()},
-            dict(zip(codes, map(len, vocabularies), strict=True)),
+    if trees:
+        trees.write(
+            folder,
+            {name: pieces[0].select(split.kept).sentences() for name, split in splits.items()},
         )
-        write_json(folder / "report.json", asdict(report))
+
+    kept = [number for split in splits.values() for number in split.kept]
+    sources, targets = (text.lengths[kept] for text in pieces)
+    lengths = Lengths(int(sources.max()), round(float(targets.sum() / sources.sum()), 3))
+    TextCodec.save(folder, *settings.sides, lengths)
+    report = Report(
+        {name: len(split.kept) for name, split in splits.items()},
+        {name: dict(split.dropped) for name, split in splits.items()},
+        dict(zip(codes, map(len, vocabularies), strict=True)),
+    )
+    write_json(folder / "report.json", asdict(report))
     return report
 
 

@@ -27,6 +27,7 @@ class Translator:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self.languages = engine.codec.source.language, engine.codec.target.language
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str | None = None) -> Self:

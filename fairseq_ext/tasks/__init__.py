@@ -4,13 +4,20 @@
 """
 
 from fairseq_ext import compat, criterions, models, optim
-from fairseq_ext.tasks import dependency_translation, lowres_translation
+from fairseq_ext.tasks import (
+    dependency_translation,
+    dual_translation,
+    lowres_translation,
+    quality_estimation,
+)
 
 __all__ = [
     "compat",
     "criterions",
     "dependency_translation",
+    "dual_translation",
     "lowres_translation",
     "models",
     "optim",
+    "quality_estimation",
 ]

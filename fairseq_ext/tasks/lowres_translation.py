@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import torch
 from fairseq import metrics, utils
+from fairseq.data import Dictionary
 from fairseq.dataclass import ChoiceEnum
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.search import BeamSearch
@@ -32,7 +33,7 @@ from fairseq_ext.storage import check_folder
 from fairseq_ext.tasks.raw_text import RawText
 from fairseq_ext.tasks.search import OwnLengthBeamSearch
 from fairseq_ext.tasks.threads import ThreadCount
-from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.codec import PAD, TextCodec
 from fairseq_ext.text.languages import canonical_code
 
 Sample = dict[str, Any]
@@ -52,10 +53,16 @@ class LowResourceTranslationConfig(TranslationConfig):
     valid_beam: int = field(default=1, metadata={"help": "beam size for validation BLEU and chrF"})
 
 
+def fingerprint(source: Dictionary, target: Dictionary) -> str:
+    return hashlib.sha256("\n".join(source.symbols + target.symbols).encode()).hexdigest()
+
+
 @register_task("lowres_translation", dataclass=LowResourceTranslationConfig)
 class LowResourceTranslationTask(TranslationTask):
     cfg: LowResourceTranslationConfig
     codec: TextCodec
+    #: Whether `-s` and `-t` may ask for the opposite of the prepared direction.
+    reversible = False
     #: For any further model that new text needs. None: a GPU if there is one.
     device: str | None = None
 
@@ -76,6 +83,11 @@ class LowResourceTranslationTask(TranslationTask):
         folder = Path(utils.split_paths(cfg.data)[0])
         check_folder(folder)
         codec = TextCodec.load(folder)
+        if cls.reversible and (
+            canonical_code(cfg.source_lang or "") == codec.target.language.code
+            or canonical_code(cfg.target_lang or "") == codec.source.language.code
+        ):
+            codec = codec.turned()
         languages = codec.source.language.code, codec.target.language.code
         for given, prepared in zip((cfg.source_lang, cfg.target_lang), languages, strict=True):
             if given is not None and canonical_code(given) != prepared:
@@ -97,10 +109,9 @@ class LowResourceTranslationTask(TranslationTask):
 
     def source_sample(self, sentences: Sequence[Sequence[str]]) -> Sample:
         """A batch to translate, from the pieces of each sentence."""
-        words = self.src_dict
-        rows = [torch.tensor([*map(words.index, pieces), words.eos()]) for pieces in sentences]
-        tokens = pad_sequence(rows, True, words.pad(), padding_side="left")
-        return {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != words.pad()).sum(1)}}
+        rows = [torch.tensor(self.codec.source.numbers(pieces)) for pieces in sentences]
+        tokens = pad_sequence(rows, True, PAD, padding_side="left")
+        return {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != PAD).sum(1)}}
 
     def hypothesis_text(self, hypothesis: dict[str, Tensor]) -> str:
         pieces = (self.tgt_dict[token] for token in hypothesis["tokens"][:-1].tolist())
@@ -108,11 +119,10 @@ class LowResourceTranslationTask(TranslationTask):
 
     def state_dict(self) -> dict[str, str]:
         """Saved in checkpoints, to recognise the data that they belong to."""
-        symbols = "\n".join(self.src_dict.symbols + self.tgt_dict.symbols)
-        return {"vocabulary": hashlib.sha256(symbols.encode()).hexdigest()}
+        return {"vocabulary": fingerprint(self.src_dict, self.tgt_dict)}
 
     def load_state_dict(self, state: dict[str, str]) -> None:
-        if state and state != self.state_dict():
+        if state and self.state_dict()["vocabulary"] not in state.values():
             raise InputError(f"the checkpoint was trained on other data than {self.cfg.data}")
 
     # Training

@@ -66,7 +66,7 @@ def beyond(percent: int, pairs: list[Pair], among: list[int], seed: int) -> list
 def hold_out(pairs: list[Pair], among: list[int], splits: int, seed: int) -> list[list[int]]:
     """Draw `splits` sets of 5% each, at most 1,000 pairs, that share no sentence with the rest."""
     size = min(max(len(among) // 20, 1), _MOST_HELD_OUT)
-    groups = _linked_groups(pairs, among)
+    groups = linked_groups(pairs, among)
     random.Random(seed).shuffle(groups)
     # A group larger than a whole split is a last resort, and one group must stay for training.
     groups.sort(key=lambda group: len(group) if len(group) > size else 0)
@@ -84,7 +84,7 @@ def hold_out(pairs: list[Pair], among: list[int], splits: int, seed: int) -> lis
     return [sorted(numbers) for numbers in drawn]
 
 
-def _linked_groups(pairs: list[Pair], among: list[int]) -> list[list[int]]:
+def linked_groups(pairs: list[Pair], among: list[int]) -> list[list[int]]:
     """Pairs grouped so that two with a sentence in common are together (union-find)."""
     parent = {number: number for number in among}
 

@@ -4,6 +4,7 @@
 training, validation and translation can't disagree.
 """
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,9 @@ from fairseq_ext.text.tokens import Tokenizer, Unit
 
 _UNITS: dict[str, Unit] = {"word": "word", "word+bpe": "word", "char": "char", "char+bpe": "run"}
 GRANULARITIES = list(_UNITS)
+
+# fairseq's dictionaries begin with <s>, <pad>, </s> and <unk>, which their files leave out.
+PAD, END_OF_SENTENCE, UNKNOWN, FIRST_TOKEN = 1, 2, 3, 4
 
 _FILE = "text.json"
 
@@ -88,8 +92,7 @@ class SideCodec:
         self.files = [folder / rules.dictionary_file]
         self._subwords = None
         if rules.uses_bpe:
-            vocabulary = {line.rpartition(" ")[0] for line in read_lines(self.files[0])}
-            self._subwords = Subwords(read_codes(folder / rules.codes_file), vocabulary)
+            self._subwords = Subwords(read_codes(folder / rules.codes_file), self._vocabulary)
             self.files.append(folder / rules.codes_file)
 
     def encode(self, line: str) -> list[str]:
@@ -97,6 +100,15 @@ class SideCodec:
         if self._subwords is None:
             return words
         return [piece for word in words for piece in self._subwords.split(word)]
+
+    def numbers(self, pieces: Iterable[str]) -> list[int]:
+        """As in fairseq's dictionary, with the end of the sentence."""
+        return [*(self._vocabulary.get(piece, UNKNOWN) for piece in pieces), END_OF_SENTENCE]
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, int]:
+        lines = enumerate(read_lines(self.files[0]), FIRST_TOKEN)
+        return {line.rpartition(" ")[0]: number for number, line in lines}
 
     def decode(self, pieces: str) -> str:
         """Undo `encode`, given its pieces with spaces between them."""
@@ -132,6 +144,12 @@ class TextCodec:
         except (KeyError, TypeError) as error:
             raise InputError(f"{folder / _FILE} is damaged: {error}") from None
         return cls(folder, SideCodec(source, folder), SideCodec(target, folder), lengths)
+
+    def turned(self) -> Self:
+        """For the other direction."""
+        longest, ratio = self.lengths.longest_source, self.lengths.target_per_source
+        lengths = Lengths(round(longest * ratio), round(1 / ratio, 3))
+        return type(self)(self.folder, self.target, self.source, lengths)
 
     @property
     def files(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.codec import Rules
-from fairseq_ext.text.files import match_lengths, read_lines
+from fairseq_ext.text.files import read_aligned, read_lines
 from fairseq_ext.text.languages import Language, canonical_code
 from fairseq_ext.text.tables import read_columns, sample
 
@@ -26,18 +26,11 @@ def read_corpus(path: Path, source: Language, target: Language, encoding: str = 
         names = f"the source column of {path}", f"the target column of {path}"
         corpus = Corpus(*read_columns(path, source, target, encoding))
     else:
-        files = {
-            file: read_lines(file, encoding)
-            for file in (_find_side(path, source), _find_side(path, target))
-        }
-        match_lengths(files)
-        first, second = files
+        first, second = _find_side(path, source), _find_side(path, target)
         names = str(first), str(second)
-        corpus = Corpus(files[first], files[second])
-    for name, lines in zip(names, (corpus.sources, corpus.targets), strict=True):
-        if not any(map(str.strip, lines)):
-            raise InputError(f"{name} holds no text")
-    _check_languages(corpus, source, target, names)
+        sources, targets = read_aligned([first, second], encoding)
+        corpus = Corpus(sources, targets)
+    check_languages(corpus.sources, corpus.targets, source, target, names)
     return corpus
 
 
@@ -71,10 +64,14 @@ def _find_side(prefix: Path, language: Language) -> Path:
     return found[0]
 
 
-def _check_languages(
-    corpus: Corpus, source: Language, target: Language, names: tuple[str, str]
+def check_order(
+    sources: list[str],
+    targets: list[str],
+    source: Language,
+    target: Language,
+    names: tuple[str, str],
 ) -> None:
-    first, second = sample(corpus.sources), sample(corpus.targets)
+    first, second = sample(sources), sample(targets)
     as_given = source.likeness(first) + target.likeness(second)
     exchanged = source.likeness(second) + target.likeness(first)
     if exchanged > as_given + 0.5:
@@ -82,6 +79,20 @@ def _check_languages(
             f"the sides look swapped: {names[0]} reads as {target.code} "
             f"and {names[1]} as {source.code}"
         )
+
+
+def check_languages(
+    sources: list[str],
+    targets: list[str],
+    source: Language,
+    target: Language,
+    names: tuple[str, str],
+) -> None:
+    for name, lines in zip(names, (sources, targets), strict=True):
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{name} holds no text")
+    check_order(sources, targets, source, target, names)
+    first, second = sample(sources), sample(targets)
     variety = len(set(first)), len(set(second))
     if min(variety) * 20 < max(variety):
         raise InputError(

@@ -4,7 +4,7 @@ U+2028 can't shift one side of a corpus against the other."""
 import codecs
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -69,6 +69,13 @@ def match_lengths(files: dict[Path, list[str]]) -> None:
         raise InputError(f"files must have the same number of lines, but {counts}")
     for lines in files.values():
         del lines[shortest:]
+
+
+def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+    """The lines of files that belong together line by line."""
+    files = {path: read_lines(path, encoding) for path in paths}
+    match_lengths(files)
+    return [files[path] for path in paths]
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

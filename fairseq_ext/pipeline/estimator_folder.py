@@ -1,0 +1,76 @@
+"""From a data folder to an estimator's folder, which needs nothing else."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fairseq_ext.quality import estimators, examples, features
+from fairseq_ext.storage import MANIFEST, check_folder, read_json, writing_folder
+from fairseq_ext.text.codec import TextCodec
+
+if TYPE_CHECKING:
+    from fairseq_ext.modules.regressor import RegressorNetwork
+
+_EXAMPLES_WORTH_ONE_EPOCH = 10_000
+
+
+def write_svr(data: Path, out: Path, seed: int, tell: Callable[[str], None]) -> None:
+    from fairseq_ext.quality.svr import train_svr
+
+    labels = [example.label for example in examples.stored(data, "train")]
+    with _writing(data, out, "svr", {}) as folder:
+        chosen = train_svr(np.load(examples.features_file(data, "train")), labels, folder, seed)
+        tell("cross-validation chose " + ", ".join(f"{name} = {chosen[name]}" for name in chosen))
+        _copy((data / name for name in features.FILES), folder)
+
+
+def write_cross_encoder(
+    data: Path,
+    out: Path,
+    encoder: str,
+    layers: int,
+    epochs: int | None,
+    seed: int,
+    tell: Callable[[str], None],
+) -> None:
+    train = examples.stored(data, "train")
+    from fairseq_ext.quality.cross_encoder import train_cross_encoder
+
+    epochs = epochs or (1 if len(train) >= _EXAMPLES_WORTH_ONE_EPOCH else 2)
+    with _writing(data, out, "cross_encoder", {}) as folder:
+        train_cross_encoder(train, encoder, layers, epochs, seed, tell).save(folder)
+
+
+def write_regressor(network: "RegressorNetwork", data: Path, out: Path) -> None:
+    from fairseq_ext.modules.weights import write_weights
+    from fairseq_ext.quality.regressor import WEIGHTS
+
+    with _writing(data, out, "regressor", asdict(network.shape)) as folder:
+        write_weights(folder / WEIGHTS, network.state_dict())
+        _copy(TextCodec.load(data).files, folder)
+        _copy((data / name for name in features.FILES if network.shape.features), folder)
+
+
+def copy_estimator(source: Path, out: Path) -> None:
+    check_folder(source, "estimator")
+    with writing_folder(out, "estimator") as folder:
+        _copy((source / name for name in read_json(source / MANIFEST)["files"]), folder)
+
+
+@contextmanager
+def _writing(data: Path, out: Path, system: str, settings: dict[str, Any]) -> Iterator[Path]:
+    codec = TextCodec.load(data)
+    with writing_folder(out, "estimator") as folder:
+        yield folder
+        languages = codec.source.rules.lang, codec.target.rules.lang
+        estimators.Description(system, *languages, settings).save(folder)
+
+
+def _copy(paths: Iterable[Path], folder: Path) -> None:
+    for path in paths:
+        shutil.copyfile(path, folder / path.name)

@@ -1,0 +1,1 @@
+"""Quality estimation: how much of a translation a post-editor would change."""

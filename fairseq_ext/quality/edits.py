@@ -1,0 +1,28 @@
+"""What a post-edit says about a translation. Letter case is ignored, as in WMT's labels."""
+
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+from sacrebleu.metrics.lib_ter import translation_edit_rate
+
+from fairseq_ext.quality.words import Words, lowered
+
+TAGS = 3
+
+
+def hter(translation: Words, post_edit: Words) -> float:
+    """Edits for each word of the post-edit, capped at 1 (Snover et al., 2006)."""
+    edits, length = translation_edit_rate(*lowered([translation, post_edit]))
+    return min(edits / max(length, 1), 1.0)
+
+
+def error_tags(translation: Words, post_edit: Words) -> list[tuple[bool, bool, bool]]:
+    """For each word: was it changed or moved, is it gone, and does another word precede it now?"""
+    words, edited = lowered([translation, post_edit])
+    blocks = SequenceMatcher(None, words, edited, autojunk=False).get_matching_blocks()
+    in_place = {start + offset for start, _, size in blocks for offset in range(size)}
+    kept, kept_pairs = set(edited), set(pairwise(["", *edited]))
+    return [
+        (place not in in_place, pair[1] not in kept, pair not in kept_pairs)
+        for place, pair in enumerate(pairwise(["", *words]))
+    ]

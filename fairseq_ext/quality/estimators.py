@@ -1,0 +1,51 @@
+"""What every kind of estimator offers, and the file in its folder that says which kind it is."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.quality.words import Words
+from fairseq_ext.storage import check_folder, read_json, write_json
+
+_FILE = "estimator.json"
+# Each takes seconds to import, and a folder needs only one.
+_HOMES = {"svr": "SVR", "regressor": "Regressor", "cross_encoder": "CrossEncoder"}
+
+
+class Estimator(Protocol):
+    def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
+        """HTER from 0 to 1, for pairs that have words on both sides."""
+
+
+class Description(NamedTuple):
+    system: str
+    source_lang: str
+    target_lang: str
+    settings: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / _FILE, self._asdict())
+
+
+def describe(folder: Path) -> Description:
+    check_folder(folder, "estimator")
+    match read_json(folder / _FILE):
+        case {
+            "system": str(system),
+            "source_lang": str(source),
+            "target_lang": str(target),
+            "settings": dict(settings),
+        } if system in _HOMES:
+            return Description(system, source, target, settings)
+    raise InputError(f"{folder / _FILE} is damaged")
+
+
+def load(folder: Path, device: str | None) -> Estimator:
+    found = describe(folder)
+    kind = getattr(import_module(f"fairseq_ext.quality.{found.system}"), _HOMES[found.system])
+    try:
+        return kind.load(folder, device, **found.settings)
+    except (KeyError, TypeError, RuntimeError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise InputError(f"{folder / _FILE} doesn't fit its folder: {reason}") from None

@@ -1,0 +1,128 @@
+"""Translations with their labels: `P.src`, `P.mt`, and `P.hter` or `P.pe` or both."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.quality.edits import hter
+from fairseq_ext.quality.words import Words, WordSplitter
+from fairseq_ext.storage import check_folder, read_json, write_json
+from fairseq_ext.text.corpus import check_languages
+from fairseq_ext.text.files import read_aligned
+
+MOST_WORDS = 500  # on a side of a labelled example
+
+
+class Example(NamedTuple):
+    source: Words
+    translation: Words
+    post_edit: Words  # empty if there is none
+    label: float
+
+
+def read_examples(
+    prefix: Path, source: WordSplitter, target: WordSplitter, encoding: str
+) -> list[Example]:
+    """Rows that are blank in every file are left out."""
+    paths = {suffix: _find(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
+    present = {suffix: path for suffix, path in paths.items() if path.is_file()}
+    if not present.keys() >= {"src", "mt"} or len(present) < 3:
+        raise InputError(
+            f"expected {paths['src']}, {paths['mt']}, and {paths['hter']} or {paths['pe']}"
+        )
+    files = dict(zip(present, read_aligned(list(present.values()), encoding), strict=True))
+    rows = [n for n, row in enumerate(zip(*files.values(), strict=True)) if "".join(row).strip()]
+    if not rows:
+        raise InputError(f"{paths['src']} holds no text")
+    names = str(paths["src"]), str(paths["mt"])
+    check_languages(files["src"], files["mt"], source.language, target.language, names)
+
+    def words(suffix: str, split: WordSplitter) -> list[Words]:
+        return split_within_limit(paths[suffix], files[suffix], split)
+
+    sources, translations = words("src", source), words("mt", target)
+    post_edits = words("pe", target) if "pe" in files else None
+    if "hter" in files:
+        labels = _as_hter(paths["hter"], {n: files["hter"][n] for n in rows})
+    elif post_edits:
+        labelling = tqdm(rows, "computing HTER", delay=2, leave=False, disable=None)
+        labels = [hter(translations[n], post_edits[n]) for n in labelling]
+    return [
+        Example(sources[n], translations[n], post_edits[n] if post_edits else [], label)
+        for n, label in zip(rows, labels, strict=True)
+    ]
+
+
+def split_within_limit(path: Path, lines: list[str], split: WordSplitter) -> list[Words]:
+    sentences = list(map(split, lines))
+    for number, words in enumerate(sentences, 1):
+        if len(words) > MOST_WORDS:
+            raise InputError(f"{path}:{number}: {len(words):,} words; the limit is {MOST_WORDS}")
+    return sentences
+
+
+def parse_number(path: Path, row: int, text: str) -> float:
+    """With a decimal point or comma. `row` counts from 0."""
+    try:
+        number = float(text.strip().strip('"').replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        hint = "; remove any header row" if row == 0 and text.strip() else ""
+        raise InputError(f"{path}:{row + 1}: expected one number, not {text[:40]!r}{hint}")
+    return number
+
+
+def features_file(folder: Path, split: str) -> Path:
+    return folder / f"{split}.features.npy"
+
+
+def store(folder: Path, split: str, examples: Sequence[Example]) -> None:
+    columns = {
+        "sources": [" ".join(example.source) for example in examples],
+        "translations": [" ".join(example.translation) for example in examples],
+        "post_edits": [" ".join(example.post_edit) for example in examples],
+        "labels": [example.label for example in examples],
+    }
+    write_json(folder / f"{split}.examples.json", columns)
+
+
+def stored(folder: Path, split: str) -> list[Example]:
+    check_folder(folder, "data")
+    if not (path := folder / f"{split}.examples.json").is_file():
+        raise InputError(f"{folder} has no {split} examples; see `fairseq-ext qe prepare`")
+
+    def words(line: str) -> Words:
+        return line.split(" ") if line else []
+
+    return [
+        Example(words(source), words(translation), words(post_edit), label)
+        for source, translation, post_edit, label in zip(*read_json(path).values(), strict=True)
+    ]
+
+
+def _find(prefix: Path, suffix: str) -> Path:
+    """In any letter case, and gzipped or not."""
+    usual = prefix.parent / f"{prefix.name.removesuffix('.')}.{suffix}"
+    others = (
+        path
+        for path in sorted(prefix.parent.glob("*"))
+        if path.name.lower().removesuffix(".gz") == usual.name.lower()
+    )
+    return usual if usual.is_file() else next(others, usual)
+
+
+def _as_hter(path: Path, lines: dict[int, str]) -> list[float]:
+    """TER can exceed 1, and is capped. Labels that mostly do are on some other scale."""
+    labels = {row: parse_number(path, row, text) for row, text in lines.items()}
+    edited = [label for label in labels.values() if label] or [0]
+    highest = 1 if median(edited) > 1 else math.inf
+    for row, label in labels.items():
+        if not 0 <= label <= highest:
+            raise InputError(f"{path}:{row + 1}: HTER lies between 0 and 1, but this is {label:g}")
+    return [min(label, 1.0) for label in labels.values()]

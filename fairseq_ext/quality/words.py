@@ -1,0 +1,27 @@
+"""Words as HTER and the features count them: the same in raw and in tokenised text."""
+
+import regex
+
+from fairseq_ext.text.codec import Rules
+
+Words = list[str]
+
+_LOOSE_STOP = regex.compile(r" (?:[,.](?: |$)|[:?!]$)")
+_EDGES = regex.compile(r"[\p{L}\p{N}](?:[^ ]*[\p{L}\p{N}\p{M}])?|[^ ]\p{M}*")
+
+
+class WordSplitter:
+    def __init__(self, lang: str) -> None:
+        self._rules = Rules(lang, "word")
+        self.language = self._rules.language
+
+    def __call__(self, line: str) -> Words:
+        """Punctuation at a word's edge is a word, unless a tokeniser has been over the line."""
+        line = self._rules.normalize(line)
+        if not self.language.spaced:
+            return self._rules.words(line)
+        return line.split(" ") if _LOOSE_STOP.search(line) else _EDGES.findall(line)
+
+
+def lowered(sentences: list[Words]) -> list[Words]:
+    return [[word.lower() for word in words] for words in sentences]
