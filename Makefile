@@ -14,7 +14,7 @@ demo: install
 install: .venv/.installed
 
 test: .venv/.installed-dev
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	.venv/bin/ruff check .

@@ -1,10 +1,14 @@
+import io
+
 import pytest
 import sample
 import torch
+import toys
 from helpers import TINY_TRANSFORMER, run, write
 from hypothesis import settings
 
 import fairseq_ext
+from fairseq_ext.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,6 +27,26 @@ def data(corpus):
     folder = corpus.parent / "data"
     run("fairseq-ext", "prepare", "-s", "en", "-t", "zh", "--train", corpus, "--out", folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return toys.tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Like `run("fairseq-ext", ...)`, but in this process, which has imported torch already."""
+
+    def call(*arguments, stdin="", status=0):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        capfd.readouterr()
+        found = main(list(map(str, arguments)))
+        out, error = capfd.readouterr()
+        assert found == status, error
+        return error if status else out
+
+    return call
 
 
 @pytest.fixture(scope="session")

@@ -45,9 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--system", choices=["cross-encoder", "svr"], default="cross-encoder")
     train.add_argument("--encoder", default=DEFAULT_ENCODER, help="(default: %(default)s)")
     train.add_argument("--layers", type=positive, default=9, metavar="N", help="of it (default: 9)")
-    train.add_argument(
-        "--epochs", type=positive, metavar="N", help="(default: 1, or 2 below 10,000 examples)"
-    )
+    train.add_argument("--epochs", type=positive, default=1, metavar="N", help="(default: 1)")
     train.add_argument("--seed", type=int, default=1, help="(default: 1)")
     train.set_defaults(run=_train)
 

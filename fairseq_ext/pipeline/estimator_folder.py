@@ -16,8 +16,6 @@ from fairseq_ext.text.codec import TextCodec
 if TYPE_CHECKING:
     from fairseq_ext.modules.regressor import RegressorNetwork
 
-_EXAMPLES_WORTH_ONE_EPOCH = 10_000
-
 
 def write_svr(data: Path, out: Path, seed: int, tell: Callable[[str], None]) -> None:
     from fairseq_ext.quality.svr import train_svr
@@ -34,14 +32,13 @@ def write_cross_encoder(
     out: Path,
     encoder: str,
     layers: int,
-    epochs: int | None,
+    epochs: int,
     seed: int,
     tell: Callable[[str], None],
 ) -> None:
     train = examples.stored(data, "train")
     from fairseq_ext.quality.cross_encoder import train_cross_encoder
 
-    epochs = epochs or (1 if len(train) >= _EXAMPLES_WORTH_ONE_EPOCH else 2)
     with _writing(data, out, "cross_encoder", {}) as folder:
         train_cross_encoder(train, encoder, layers, epochs, seed, tell).save(folder)
 

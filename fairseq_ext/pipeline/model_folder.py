@@ -4,13 +4,13 @@ import shutil
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from omegaconf import OmegaConf
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.models.qe_regressor import QERegressor
+from fairseq_ext.modules.regressor import RegressorNetwork
 from fairseq_ext.pipeline.estimator_folder import write_regressor
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
@@ -36,8 +36,8 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
     model = _build_model(checkpoints[0], state, task)
     # Going through the model restores each weight's type, and stores tied weights once.
     model.load_state_dict(_mean_weights(checkpoints, task))
-    if isinstance(model, QERegressor):
-        write_regressor(model.network, data, out)
+    if isinstance(task, QualityEstimationTask):
+        write_regressor(cast(RegressorNetwork, model.network), data, out)
         return
 
     exported = {
@@ -115,7 +115,6 @@ def _without_places(settings: Any) -> Any:
         return Namespace(**_without_places(vars(settings)))
     if not isinstance(settings, dict):
         return settings
-    return {
-        name: None if name == "data" or name.endswith(_PLACE_SUFFIXES) else _without_places(value)
-        for name, value in settings.items()
-    }
+    places = [name for name in settings if name == "data" or name.endswith(_PLACE_SUFFIXES)]
+    blanked = {name: "" for name in places if settings[name]}
+    return {name: _without_places(value) for name, value in settings.items()} | blanked

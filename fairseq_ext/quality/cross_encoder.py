@@ -8,9 +8,9 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -131,9 +131,8 @@ def train_cross_encoder(
             optimizer.step()
             recent.append(loss.item() / len(batch))
             if done * _REPORTS % len(batches) < _REPORTS:
-                tell(
-                    f"epoch {epoch + 1}/{epochs}  {done / len(batches):4.0%}  loss {np.mean(recent):.3f}"
-                )
+                share = done / len(batches)
+                tell(f"epoch {epoch + 1}/{epochs}  {share:4.0%}  loss {fmean(recent):.3f}")
                 recent = []
     return model
 

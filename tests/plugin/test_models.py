@@ -1,11 +1,9 @@
 import pytest
 import torch
-from fairseq import options, tasks
+from building import batch, build
 from fairseq.data import data_utils
-from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.models.lstm import LSTMModel
 from fairseq.optim import build_optimizer
-from helpers import FAST
 from torch.testing import assert_close
 
 from fairseq_ext import InputError
@@ -16,21 +14,6 @@ SIZES = (
 )
 OURS = ["attention_lstm --embed-dim 8 --hidden-size 12", f"lowres_transformer {SIZES}"]
 STOCK_LOSS = "--criterion label_smoothed_cross_entropy"
-
-
-def build(data, flags):
-    arguments = [str(data), *FAST, "--dropout=0", "--label-smoothing=0.1", "--arch", *flags.split()]
-    args = options.parse_args_and_arch(options.get_training_parser(), arguments)
-    cfg = convert_namespace_to_omegaconf(args)
-    task = tasks.setup_task(cfg.task)
-    task.load_dataset("valid")
-    torch.manual_seed(0)
-    return task, task.build_model(cfg.model), task.build_criterion(cfg.criterion), cfg
-
-
-def batch(task, numbers=range(12)):
-    dataset = task.dataset("valid")
-    return dataset.collater([dataset[number] for number in numbers])
 
 
 def loss_and_gradients(model, criterion, sample):

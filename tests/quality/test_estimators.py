@@ -1,0 +1,123 @@
+"""From labelled translations to every kind of estimator."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import toys
+from helpers import lines, run, tagged, write
+from sklearn import pipeline, preprocessing, svm
+from torch.testing import assert_close
+
+from fairseq_ext import InputError, QualityEstimator, Translator
+from fairseq_ext.modules.gru import GRU
+from fairseq_ext.modules.weights import read_weights
+from fairseq_ext.quality import examples, svr
+
+SYSTEMS = ["svr", "mean", "gru+features", "fine-tuned", "cross-encoder"]
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    return toys.edited_translations(tmp_path_factory.mktemp("quality") / "toy", 1200)
+
+
+@pytest.fixture(scope="module")
+def out(labelled, encoder):
+    out = labelled.parent / "run"
+    command = "fairseq-ext", "recipe", "quality_estimation", "-s", "zh", "-t", "en"
+    options = "--train", labelled, "--out", out, "--encoder", encoder, "--systems", *SYSTEMS
+    run(*command, *options, "--updates", 350, "--", "--embed-dim", 32, "--hidden-size", 96)
+    return out
+
+
+def test_gru_equals_torchs_and_skips_padding():
+    torch.manual_seed(1)
+    ours, theirs = GRU(3, 5), torch.nn.GRU(3, 5, batch_first=True)
+    theirs.load_state_dict({f"{name}_l0": weight for name, weight in ours.state_dict().items()})
+    x, padding = torch.randn(2, 6, 3), torch.tensor([[1, 1, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1]]).bool()
+    found, expected = ours.run(x, padding=padding)[-1], theirs(x[~padding].view(2, 4, 3))[1][0]
+    assert_close(found, expected)
+    assert_close(
+        torch.autograd.grad(found.square().sum(), list(ours.parameters())),
+        torch.autograd.grad(expected.square().sum(), list(theirs.parameters())),
+    )
+
+
+def test_every_system_learns_and_the_best_is_kept(out):
+    found = {name: json.loads((out / name / "predictions.json").read_text()) for name in SYSTEMS}
+    pearson = {
+        name: {split: np.corrcoef(*columns.values())[0, 1] for split, columns in splits.items()}
+        for name, splits in found.items()
+    }
+    table = (out / "results.md").read_text()
+    for name, scores in pearson.items():
+        assert scores["test"] > 0.6, name
+        assert f" {scores['test']:.3f} (" in table
+    best = max(pearson, key=lambda name: pearson[name]["valid"])
+    assert lines(out / "model/manifest.json") == lines(out / best / "model/manifest.json")
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_one_score_a_line_whatever_the_batch(out, labelled, system, tmp_path):
+    estimator = QualityEstimator.load(shutil.copytree(out / system / "model", tmp_path / "moved"))
+    sources = [*lines(labelled.with_suffix(".src"))[:20], "他" * 900, "</s>", "茶", "", " "]
+    translations = [*lines(labelled.with_suffix(".mt"))[:20], "he " * 900, "<s>", "", "tea", ""]
+    scores = estimator.predict(sources, translations)
+    assert all(0 <= score <= 1 for score in scores)
+    assert scores[-3:] == [1, 1, 0]
+    alone = [estimator.predict([s], [t])[0] for s, t in zip(sources, translations, strict=True)]
+    assert scores == pytest.approx(alone, abs=1e-5)
+    assert estimator.predict([], []) == []
+    with pytest.raises(InputError, match="1 sources, but 0"):
+        estimator.predict(["茶"], [])
+
+
+def test_stored_svr_predicts_what_scikit_learn_does(out, tmp_path):
+    data = out / "data"
+    features = np.load(data / "train.features.npy")[:200]
+    labels = [example.label for example in examples.stored(data, "train")][:200]
+    model = shutil.copytree(out / "svr/model", tmp_path / "model")
+    chosen = svr.train_svr(features, labels, model, seed=1)
+    theirs = pipeline.make_pipeline(preprocessing.StandardScaler(), svm.SVR(**chosen))
+    expected = theirs.fit(features, labels).predict(np.load(data / "test.features.npy")).clip(0, 1)
+    sources, translations, *_ = map(list, zip(*examples.stored(data, "test"), strict=True))
+    assert svr.SVR.load(model, None).predict(sources, translations) == pytest.approx(
+        expected, abs=0.003
+    )
+
+
+def test_encoders_are_frozen_unless_asked(out):
+    grus = torch.load(out / "gru_pair/checkpoints/checkpoint_best.pt")["model"]
+    assert grus["from_en.sentence.embedding.weight"].equal(grus["into_en.embedding.weight"])
+    for system, frozen in ("gru+features", True), ("fine-tuned", False):
+        weights = read_weights(out / system / "model/regressor.safetensors")
+        assert (
+            weights["encoders.1.gru.weight_hh"].equal(grus["from_en.sentence.gru.weight_hh"])
+            == frozen
+        )
+
+
+def test_both_directions_translate(cli, out, tmp_path):
+    checkpoint = out / "gru_pair/checkpoints/checkpoint_best.pt"
+    for source, target, option in ("zh", "en", []), ("en", "zh", ["--reverse"]):
+        cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / source, *option)
+        found = Translator.load(tmp_path / source).translate(lines(out / f"data/test.{source}"))
+        wanted = lines(out / f"data/test.{target}")
+        assert sum(map(str.__eq__, found, wanted)) > len(wanted) / 3
+    task = "--user-dir", "fairseq_ext", "--task", "dual_translation", "-s", "en", "-t", "zh"
+    output = run("fairseq-generate", out / "data", *task, "--path", checkpoint, "--beam", 4)
+    assert tagged(output, "D") == found
+
+    quality = "--quality", out / "svr/model"
+    output = cli("translate", tmp_path / "zh", *quality, stdin="他喜欢喝茶。\n\n")
+    (translation, score), blank = (line.split("\t") for line in output.splitlines())
+    files = write(tmp_path / "src", ["他喜欢喝茶。"]), write(tmp_path / "mt", [translation])
+    assert cli("qe", "predict", quality[1], "--src", files[0], "--mt", files[1]) == f"{score}\n"
+    assert blank == ["", "0.0000"]
+    assert "is for zh to en" in cli("translate", tmp_path / "en", *quality, status=1)
+    assert "swapped" in cli(
+        "qe", "predict", quality[1], "--src", files[1], "--mt", files[0], status=1
+    )
