@@ -18,16 +18,20 @@ for model in "${models[@]}"; do
   [[ $model =~ ^(wbe-msd|phrase-msd|wbe-mslr)$ ]] || fail "--models has no $model; see --help"
 done
 
-adam=(--optimizer fused_adam --lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)
+task=orientation
+adam=(--lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)
+fixed_schedule --max-epoch 2
+interpolating=("${adam[@]}" "${schedule[@]}" --batch-size 500 --edge-embed-dim 32 --dropout 0.2)
 if [[ $preset == paper ]]; then
-  tuning_rounds=${rounds[0]-15} vector_options=(--epochs 10) example_options=()
-  training=(--optimizer sgd --momentum 0.9 --lr 0.001 --lr-scheduler inverse_time --lr-decay 1e-4)
+  tuning_rounds=${rounds[0]-15} vector_epochs=10 sampling=()
   fixed_schedule --max-epoch 500
+  training=(--optimizer sgd --momentum 0.9 --lr 0.001 --lr-scheduler inverse_time --lr-decay 1e-4)
 else
-  tuning_rounds=${rounds[0]-6} vector_options=(--epochs 3) example_options=(--most 200000)
+  tuning_rounds=${rounds[0]-6} vector_epochs=3 sampling=(--most 200000)
+  fixed_schedule --max-epoch 10
   training=("${adam[@]}")
-  fixed_schedule --max-epoch 5
 fi
+training+=("${schedule[@]}" --batch-size 200 --patience 20)
 
 data=$out/data tokens=$out/tokens tables=$out/tables lm=$out/lm.arpa
 vectors=$out/target-vectors source_vectors=$out/source-vectors
@@ -45,11 +49,7 @@ smt() {
 # classifier NAME DIR EXAMPLES FLAG...: sets $checkpoint.
 classifier() {
   checkpoint=$2/checkpoints/checkpoint_best.pt
-  stage "Training $2/checkpoints" "$2/checkpoints" "$3" -- \
-    fairseq-train "$3" --user-dir fairseq_ext --task orientation --criterion orientation \
-    --batch-size 200 --patience 20 --seed "$seed" --save-dir "$2/checkpoints" \
-    --no-epoch-checkpoints --log-format json "${schedule[@]}" "${@:4}" \
-    ${user_flags[@]+"${user_flags[@]}"}
+  train "$3" "$2" "$seed" --criterion orientation "${@:4}"
   [[ $seed != "${seeds[0]}" ]] || classifiers+=(--classifier "$1" "$3" "$checkpoint")
   scored+=("$checkpoint")
 }
@@ -64,7 +64,13 @@ phrase_system() {
     --tgt "$tokens/valid.tgt" --rounds "$tuning_rounds" --seed "$seed" --out "$3/tuning"
   stage "Translating the test set" "$3/test" "$3/tuning" "${files[@]}" "$data" -- \
     fairseq-ext smt test --config "$3/tuning/moses.ini" --data "$data" --out "$3/test"
-  systems+=(--system "${@:1:3}") names+=("$1") folders+=("$3") scored+=("$3/tuning" "$3/test")
+  systems+=(--system "${@:1:3}") scored+=("$3/tuning" "$3/test")
+}
+
+# candidate ...: a phrase_system that is exported if it does best in validation. Controls aren't.
+candidate() {
+  phrase_system "$@"
+  names+=("$1") folders+=("$3")
 }
 
 prepare "$data" --lowercase --granularity word
@@ -76,48 +82,47 @@ stage "Aligning words" "$out/links" "$tokens/train" ${links[@]+"${links[@]}"} --
   --out "$out/links"
 smt "Extracting $tables" "$tables" tables "${pairs[@]}" --align "$out/links"
 smt "Estimating $lm" "$lm" lm "${target_text[@]}"
-smt "Learning $vectors" "$vectors" vectors "${target_text[@]}" "${vector_options[@]}"
-smt "Learning $source_vectors" "$source_vectors" vectors "$tokens/train.src" "${vector_options[@]}"
+smt "Learning $vectors" "$vectors" vectors "${target_text[@]}" --epochs "$vector_epochs"
+smt "Learning $source_vectors" "$source_vectors" vectors "$tokens/train.src" \
+  --epochs "$vector_epochs"
 
 for seed in "${seeds[@]}"; do
   home=$out
   [[ $seed == 1 ]] || home=$out/seed$seed
-  sampling=(--seed "$seed" ${example_options[@]+"${example_options[@]}"})
-  phrase_system distance "" "$home/distance"
+  drawing=(--seed "$seed" ${sampling[@]+"${sampling[@]}"})
+  candidate distance "" "$home/distance"
 
   for model in "${models[@]}"; do
     rules=$tables/reordering-table.$model-bidirectional-fe dir=$home/$model
-    phrase_system "$model" distance "$dir/counts" --reordering "$model"
+    candidate "$model" distance "$dir/counts" --reordering "$model"
     smt "Balancing $dir/examples" "$dir/examples" examples "$rules" --vectors "$vectors" \
-      "${sampling[@]}"
+      "${drawing[@]}"
     for network in mlp rnn; do
       name="$model + $(tr '[:lower:]' '[:upper:]' <<<"$network")" rebuilt=$dir/$network/table
       classifier "$name" "$dir/$network" "$dir/examples" --arch "orientation_$network" \
         "${training[@]}"
       smt "Rebuilding $rebuilt" "$rebuilt" rebuild "$rules" --vectors "$vectors" \
         --checkpoint "$checkpoint"
-      phrase_system "$name" "$model" "$dir/$network" --reordering "$model" --rebuilt "$rebuilt"
+      candidate "$name" "$model" "$dir/$network" --reordering "$model" --rebuilt "$rebuilt"
     done
   done
 
-  # These vary the last system above: by default wbe-mslr + RNN, the paper's best.
+  # The other rows vary the last system above: by default wbe-mslr + RNN, the paper's best.
+  ours="$model + both phrases, interpolated" mixed=$dir/interpolated
+  both=("$rules" --vectors "$vectors" --source-vectors "$source_vectors")
+  smt "Writing $mixed/examples" "$mixed/examples" examples "${both[@]}" \
+    --counts "$tables/phrase-table" "${drawing[@]}"
+  classifier "$ours" "$mixed" "$mixed/examples" --arch orientation_rnn "${interpolating[@]}"
+  smt "Interpolating $mixed/table" "$mixed/table" rebuild "${both[@]}" --checkpoint "$checkpoint" \
+    --interpolate "$tables/phrase-table"
+  candidate "$ours" "$model" "$mixed" --reordering "$model" --rebuilt "$mixed/table"
+
   phrase_system "$name, deleted rules free" "$model" "$dir/free" --reordering "$model" \
     --rebuilt "$rebuilt" --no-default-scores
-
   smt "Deleting at random" "$dir/random/table" rebuild "$rules" --random-like "$rebuilt" \
     --seed "$seed"
   phrase_system "$model, random deletion" "$model" "$dir/random" --reordering "$model" \
     --rebuilt "$dir/random/table"
-
-  name="$model + both phrases, interpolated" dir=$dir/interpolated
-  both=("$rules" --vectors "$vectors" --source-vectors "$source_vectors")
-  smt "Writing $dir/examples" "$dir/examples" examples "${both[@]}" \
-    --counts "$tables/phrase-table" "${sampling[@]}"
-  classifier "$name" "$dir" "$dir/examples" --arch orientation_rnn --edge-embed-dim 32 \
-    --dropout 0.2 "${adam[@]}" --patience 1
-  smt "Interpolating $dir/table" "$dir/table" rebuild "${both[@]}" --checkpoint "$checkpoint" \
-    --interpolate "$tables/phrase-table"
-  phrase_system "$name" "$model" "$dir" --reordering "$model" --rebuilt "$dir/table"
 done
 
 best=$(fairseq-ext smt best "${folders[@]}")
@@ -127,6 +132,6 @@ stage "Exporting $out/model (${names[best]})" "$out/model" \
   --out "$out/model"
 stage "Scoring" "$out/results.md" "$data" "${scored[@]}" -- \
   fairseq-ext smt results --data "$data" "${systems[@]}" "${classifiers[@]}" \
-  --title "Recipe $recipe, $preset preset: test scores" --out "$out/results.md"
+  --title "$title" --out "$out/results.md"
 echo && cat "$out/results.md"
 printf '\nTo translate: fairseq-ext translate %q < input.txt\n' "$out/model"

@@ -3,8 +3,17 @@
 from fairseq_ext.models import (
     attention_lstm,
     dependency_transformer,
+    gru_pair,
     lowres_transformer,
     orientation,
+    qe_regressor,
 )
 
-__all__ = ["attention_lstm", "dependency_transformer", "lowres_transformer", "orientation"]
+__all__ = [
+    "attention_lstm",
+    "dependency_transformer",
+    "gru_pair",
+    "lowres_transformer",
+    "orientation",
+    "qe_regressor",
+]

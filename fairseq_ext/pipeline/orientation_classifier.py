@@ -13,7 +13,7 @@ from fairseq_ext.phrase_based.examples import describe, encode
 from fairseq_ext.phrase_based.orientations import CLASSES, DIRECTIONS
 from fairseq_ext.phrase_based.rebuilding import Predictor
 from fairseq_ext.phrase_based.vectors import Vectors
-from fairseq_ext.pipeline.model_folder import _read_checkpoint as read_checkpoint
+from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.orientation import OrientationConfig, OrientationTask, predict
 from fairseq_ext.text.phrase_examples import Examples, Layout
 

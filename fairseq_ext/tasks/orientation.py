@@ -36,7 +36,9 @@ class OrientationTask(FairseqTask):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
-        parser.set_defaults(num_workers=0, data_buffer_size=0)
+        parser.set_defaults(
+            criterion="orientation", batch_size=200, num_workers=0, data_buffer_size=0
+        )
 
     @classmethod
     def setup_task(cls, cfg: OrientationConfig, **kwargs: Any) -> Self:
