@@ -46,9 +46,17 @@ def tune(
             np.concatenate([own.features for own in candidates]),
             np.concatenate([own.statistics for own in candidates]),
         )
-        # Rounded as they will be written, so that the file gives the score that we report.
-        weights = optimize(pool, config.weight_vector, random).round(5)
+        weights = _rescale(optimize(pool, config.weight_vector, random), config.weight_vector)
         decoder.config = replace(config, weights=config.by_feature(weights))
+
+
+def _rescale(weights: Array, like: Array) -> Array:
+    """MIRA inflates weights, and against a fixed threshold that would narrow the beam.
+
+    They are rounded as they will be written, so that the file gives the score that we report.
+    """
+    size, wanted = np.abs(weights[:-1]).sum(), np.abs(like[:-1]).sum()
+    return np.append(weights[:-1] * (wanted / size if wanted else 1), like[-1]).round(5)
 
 
 class _Candidates:

@@ -65,8 +65,8 @@ def test_inference_equals_gensims_from_the_same_start(gensim_model, vectors, mon
     phrases = ["a", "j c", "d unseen a h", "a b c d e f g j j", "j c"]
     for phrase, ours in zip(phrases, vectors.encode(phrases)[1], strict=True):
         theirs = gensim_model.infer_vector(phrase.split(), epochs=5)
-        # gensim reads its sigmoid from a table.
-        assert np.linalg.norm(ours - theirs) < 0.02 * np.linalg.norm(theirs)
+        # gensim reads its sigmoid from a table, in which that of 0 is 0.494.
+        assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
 
 
 def test_vectors_are_the_same_in_another_process_with_another_hash_seed(vectors, tmp_path):

@@ -54,7 +54,9 @@ def test_monolingual_text_loses_repeats_and_references(out):
 
 def test_the_model_translates_raw_text_after_a_move_and_without_torch(out, tmp_path):
     model = (out / "model").rename(tmp_path / "moved")
-    translated = run("fairseq-ext", "translate", model, stdin="Tom likes to drink tea.\n\n")
-    assert translated == "汤姆喜欢喝茶。\n\n"
+    translated = run(
+        "fairseq-ext", "translate", model, stdin="Mary will learn Thai at school tomorrow.\n\n"
+    )
+    assert translated == "玛丽明天会在学校学泰语。\n\n"
     program = "import sys, fairseq_ext as f; f.Translator.load(sys.argv[1]); print(*sys.modules)"
     assert "torch" not in run(sys.executable, "-c", program, model).split()

@@ -44,4 +44,6 @@ def test_tuning_repairs_bad_weights_and_repeats():
     rounds = list(tune(Decoder(config), *sides, rounds=4, seed=1))
     assert rounds[0].config == config
     assert rounds[0].bleu < 50 and rounds[-1].bleu > 80
+    sizes = [np.abs(one.config.weight_vector).sum() for one in rounds]
+    assert sizes == pytest.approx([0.5 + 1 + 0.2 + 4 * 0.2 + 1] * len(rounds), abs=0.001)
     assert list(tune(Decoder(config, threads=2), *sides, rounds=4, seed=1)) == rounds
