@@ -23,11 +23,11 @@ adam=(--lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)
 fixed_schedule --max-epoch 2
 interpolating=("${adam[@]}" "${schedule[@]}" --batch-size 500 --edge-embed-dim 32 --dropout 0.2)
 if [[ $preset == paper ]]; then
-  tuning_rounds=${rounds[0]-15} vector_epochs=10 sampling=()
+  tuning_rounds=${rounds[0]-15} vector_epochs=10 most=1000000
   fixed_schedule --max-epoch 500
   training=(--optimizer sgd --momentum 0.9 --lr 0.001 --lr-scheduler inverse_time --lr-decay 1e-4)
 else
-  tuning_rounds=${rounds[0]-6} vector_epochs=3 sampling=(--most 200000)
+  tuning_rounds=${rounds[0]-6} vector_epochs=3 most=200000
   fixed_schedule --max-epoch 10
   training=("${adam[@]}")
 fi
@@ -89,7 +89,7 @@ smt "Learning $source_vectors" "$source_vectors" vectors "$tokens/train.src" \
 for seed in "${seeds[@]}"; do
   home=$out
   [[ $seed == 1 ]] || home=$out/seed$seed
-  drawing=(--seed "$seed" ${sampling[@]+"${sampling[@]}"})
+  drawing=(--seed "$seed" --most "$most")
   candidate distance "" "$home/distance"
 
   for model in "${models[@]}"; do

@@ -15,8 +15,7 @@ from fairseq_ext.cli.smt_arguments import (
     check_output,
 )
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import write_lines
+from fairseq_ext.text.output import writing_text
 
 _MOST_DERIVATIONS = 10_000
 
@@ -52,7 +51,7 @@ def _write_tuned(args: Namespace) -> None:
     ):
         print(f"round {len(rounds)}: BLEU {one.bleu:.2f}", flush=True)
         rounds.append(one)
-    save_tuning(rounds, args.out)
+        save_tuning(rounds, args.out)  # so that an interrupted run leaves its best
 
 
 def _decode(parser: ArgumentParser) -> None:
@@ -80,8 +79,7 @@ def _print_translations(args: Namespace) -> None:
         listing = None
         if args.n_best_list:
             check_output(args.n_best_list, args.config, config.phrase_table, config.language_model)
-            partial = files.enter_context(replacing(args.n_best_list))
-            listing = files.enter_context(partial.open("w", encoding="utf-8", newline="\n"))
+            listing = files.enter_context(writing_text(args.n_best_list))
         decoder = Decoder(config, args.threads)
         done = 0
 
@@ -161,8 +159,8 @@ def _write_results(args: Namespace) -> None:
         *(f"# {args.title}", results_table(runs, args.data)),
         *("## Accuracy on rules with unseen target phrases", accuracy_table(classifiers)),
     ]
-    with replacing(args.out) as partial:
-        write_lines(partial, ["\n\n".join(sections)])
+    with writing_text(args.out) as file:
+        print(*sections, sep="\n\n", file=file)
 
 
 STEPS = {

@@ -14,8 +14,8 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.orientations import MODELS
 from fairseq_ext.phrase_based.rows import format_default_scores, parse_number
-from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.text.files import read_lines
+from fairseq_ext.text.output import writing_text
 
 FILE_NAME = "moses.ini"
 
@@ -45,6 +45,7 @@ _SETTINGS: dict[str, tuple[type, float]] = {
     "max-phrase-length": (int, 1),
 }
 _FIXED = {"input-factors": "0", "mapping": "0 T 0", "search-algorithm": "0"}
+_LARGEST = 1_000_000  # of any setting or weight
 _IGNORED = {"threads", "verbose"}
 _REORDERING_TYPE = re.compile(rf"({'|'.join(MODELS)})-bidirectional-fe(?:-allff)?")
 
@@ -111,8 +112,8 @@ def write_config(config: Config, path: Path, home: Path | None = None) -> None:
 
     def located(file: Path) -> str:
         relative = os.path.relpath(file.resolve(), (home or path.parent).resolve())
-        if relative.split() != [relative]:
-            raise InputError(f"{FILE_NAME} can't hold a path with a space in it: {relative}")
+        if re.search(r"[\s#]", relative):
+            raise InputError(f"{FILE_NAME} can't hold a path with a space or # in it: {relative}")
         return f"path={relative}"
 
     factors = "input-factor=0 output-factor=0"
@@ -137,8 +138,8 @@ def write_config(config: Config, path: Path, home: Path | None = None) -> None:
         "feature": "\n".join(features),
         "weight": "\n".join(map(format_feature, weights, weights.values())),
     }
-    with replacing(path) as partial:
-        write_lines(partial, (f"[{name}]\n{text}\n" for name, text in sections.items()))
+    with writing_text(path) as file:
+        file.writelines(f"[{name}]\n{text}\n\n" for name, text in sections.items())
 
 
 class _Declared(NamedTuple):
@@ -165,7 +166,10 @@ def read_config(path: Path) -> Config:
                 raise InputError(f"{place}: a second {kind} feature is not supported")
         elif section == "weight":
             name, _, values = line.partition("=")
-            weights[name.strip()] = place, tuple(parse_number(v, place) for v in values.split())
+            weights[name.strip()] = (
+                place,
+                tuple(_read_number(v, place, float) for v in values.split()),
+            )
         elif section in _SETTINGS:
             settings[section.replace("-", "_")] = _read_number(line, place, *_SETTINGS[section])
         elif section in _FIXED and line != _FIXED[section]:
@@ -213,10 +217,12 @@ def _read_feature(place: str, line: str) -> tuple[str, _Declared]:
     return kind, _Declared(place, options)
 
 
-def _read_number(text: str, place: str, kind: type, least: float) -> Any:
+def _read_number(text: str, place: str, kind: type, least: float = -np.inf) -> Any:
     value = parse_number(text, place, least)
-    if kind(value) != value or abs(value) > 1e6:
-        raise InputError(f"{place}: {text!r} is not a whole number of at most a million")
+    if kind(value) != value:
+        raise InputError(f"{place}: {text!r} is not a whole number")
+    if abs(value) > _LARGEST:
+        raise InputError(f"{place}: {text} is beyond the limit of {_LARGEST:,}")
     return kind(value)
 
 

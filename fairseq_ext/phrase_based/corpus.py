@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import match_lengths, read_lines, write_lines
+from fairseq_ext.text.files import match_lengths, read_lines
+from fairseq_ext.text.output import writing_text
 
 Sentence = Sequence[str]
 Links = list[tuple[int, int]]
@@ -83,5 +83,5 @@ def format_links(links: Links) -> str:
 
 
 def write_links(path: Path, links: Iterable[Links]) -> None:
-    with replacing(path) as partial:
-        write_lines(partial, map(format_links, links))
+    with writing_text(path) as file:
+        file.writelines(f"{format_links(pairs)}\n" for pairs in links)

@@ -15,11 +15,12 @@ from fairseq_ext.phrase_based.rows import (
     Rows,
     count_rules,
     format_default_scores,
+    format_rows,
     format_values,
     read_pair_counts,
     read_rules,
-    writing_table,
 )
+from fairseq_ext.text.output import writing_text
 
 #: Rules to probabilities: rules × directions × classes.
 Predictor = Callable[[Rows], Array]
@@ -39,11 +40,11 @@ class Report:
 @collector_paused()
 def rebuild(table: Path, policy: Policy, out: Path, *classes: int) -> Report:
     tallies = []
-    with writing_table(out) as write:
+    with writing_text(out) as file:
         for rules in read_rules(table, *classes):
             keep, values = policy(rules)
             sources, targets = (compress(side, keep.tolist()) for side in rules[:2])
-            write(sources, targets, format_values(values[keep]))
+            file.write(format_rows(sources, targets, format_values(values[keep])))
             labels = most_probable(rules.values)
             tallies.append([labels.sum(axis=0), labels[keep].sum(axis=0), rules.values.sum(axis=0)])
         if not tallies:

@@ -1,9 +1,8 @@
 """Rows of Moses's tables, `source ||| target ||| values ...`, read and written in blocks."""
 
-import gzip
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +11,7 @@ import numpy as np
 from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.orientations import CLASSES
-from fairseq_ext.storage import replacing
 from fairseq_ext.text.files import stream_file
-
-#: Takes the sources, the targets and the rest of some rows.
-Writer = Callable[[Iterable[str], Iterable[str], Iterable[str]], None]
 
 _PHRASE_TABLE_COUNTS = 4  # the field that holds c(e) c(f) c(f,e)
 
@@ -116,15 +111,6 @@ def format_default_scores(values: Array) -> str:
     return ",".join(f"{value:g}" for value in values.flat)
 
 
-@contextmanager
-def writing_table(path: Path) -> Iterator[Writer]:
-    """The file appears once it is whole. It is gzipped if its name ends in `.gz`."""
-    with replacing(path) as partial, partial.open("wb") as file:
-        is_gzip = path.suffix.lower() == ".gz"
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) if is_gzip else file as stream:
-
-            def write(sources: Iterable[str], targets: Iterable[str], rest: Iterable[str]) -> None:
-                rows = zip(sources, targets, rest, strict=True)
-                stream.write("".join([f"{f} ||| {e} ||| {more}\n" for f, e, more in rows]).encode())
-
-            yield write
+def format_rows(sources: Iterable[str], targets: Iterable[str], rest: Iterable[str]) -> str:
+    rows = zip(sources, targets, rest, strict=True)
+    return "".join([f"{source} ||| {target} ||| {more}\n" for source, target, more in rows])

@@ -13,9 +13,10 @@ from fairseq_ext.phrase_based.extraction import LONGEST_PHRASE, Occurrences, ext
 from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.lexicon import Side, estimate_lexicon
 from fairseq_ext.phrase_based.orientations import MODELS, SMOOTHING, table_name
-from fairseq_ext.phrase_based.rows import format_default_scores, format_values, writing_table
+from fairseq_ext.phrase_based.rows import format_default_scores, format_rows, format_values
 from fairseq_ext.storage import writing_folder
 from fairseq_ext.text.files import write_lines
+from fairseq_ext.text.output import writing_text
 
 _BLOCK_ROWS = 50_000
 
@@ -33,14 +34,14 @@ def write_tables(
             overall = format_default_scores(_smooth(counts.sum(axis=0)))
             write_lines(folder / f"default-scores.{model}", [overall])
 
-        with ExitStack() as files:
+        with ExitStack() as stack:
             names = ["phrase-table", *map(table_name, MODELS)]
-            writers = [files.enter_context(writing_table(folder / name)) for name in names]
+            files = [stack.enter_context(writing_text(folder / name)) for name in names]
             for start in range(0, len(pairs), _BLOCK_ROWS):
                 block = slice(start, start + _BLOCK_ROWS)
                 phrases = pairs.phrases(block)
-                for write, fields in zip(writers, pairs.fields(block), strict=True):
-                    write(*phrases, fields)
+                for file, fields in zip(files, pairs.fields(block), strict=True):
+                    file.write(format_rows(*phrases, fields))
     return len(pairs)
 
 

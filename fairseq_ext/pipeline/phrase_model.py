@@ -13,13 +13,10 @@ from fairseq_ext.text.codec import TextCodec
 
 class PhraseModel:
     def __init__(self, folder: Path) -> None:
-        check_folder(folder, "model")
         self.codec = TextCodec.load(folder)
         self._decoder = Decoder(read_config(folder / FILE_NAME))
 
-    def search(
-        self, sentences: list[tuple[str, ...]], beam: int = 0, lenpen: float = 1
-    ) -> list[str]:
+    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
         """Source pieces to raw target text. `beam` and `lenpen` are for neural models; this
         search has its settings in `moses.ini`."""
         return [self.codec.target.decode(found.best) for found in self._decoder.decode(sentences)]

@@ -14,18 +14,19 @@ import numpy as np
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.ngrams import MARKERS, Level, NgramModel
+from fairseq_ext.text.output import writing_text
 
 _COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d+)")
-_UNLISTED_MARKER = -100.0  # KenLM's log-probability for <unk> in a model without it
+_IMPOSSIBLE = -100.0  # in place of -inf; KenLM gives it to <unk> in a model without one
 
 _Rows = Iterator[tuple[int, str]]  # with their line numbers
 
 
 def write_arpa(model: NgramModel, path: Path) -> None:
-    with replacing(path) as partial:
-        write_lines(partial, _lines(model))
+    with writing_text(path) as file:
+        file.writelines(f"{line}\n" for line in _lines(model))
 
 
 def _lines(model: NgramModel) -> Iterator[str]:
@@ -60,13 +61,26 @@ def write_snapshot(model: NgramModel, path: Path) -> None:
 
 
 def _read_snapshot(path: Path) -> NgramModel | None:
-    unusable = suppress(OSError, EOFError, ValueError, BadZipFile)
+    unusable = suppress(OSError, EOFError, TypeError, ValueError, BadZipFile)
     with unusable, np.load(snapshot_of(path)) as stored:
         checksum, words, *columns = stored.values()
         if checksum == _checksum(path):
             levels = [Level(*columns[start : start + 3]) for start in range(0, len(columns), 3)]
-            return NgramModel(words.tobytes().decode().split("\n"), levels)
+            model = NgramModel(words.tobytes().decode().split("\n"), levels)
+            return model if _is_sound(model) else None
     return None
+
+
+def _is_sound(model: NgramModel) -> bool:
+    """Whether every key points inside the model. The decoder follows them unchecked."""
+    sizes = [1, *(len(level.keys) for level in model.levels)]
+    if tuple(model.words[: len(MARKERS)]) != MARKERS or sizes[1:2] != [len(model.words)]:
+        return False
+    return all(
+        {column.shape for column in level} == {(len(level.keys),)}
+        and ((level.keys >= 0) & (level.keys < histories * len(model.words))).all()
+        for histories, level in zip(sizes, model.levels, strict=False)
+    )
 
 
 def _checksum(path: Path) -> int:
@@ -132,7 +146,7 @@ def _read_level(
     if n == 1:
         for marker in set(range(len(MARKERS))).difference(tokens):
             tokens.append(marker)
-            values.extend((_UNLISTED_MARKER, 0))
+            values.extend((_IMPOSSIBLE, 0))
     keys, *rest = np.array(tokens).reshape(-1, n).T
     for level, words in zip(below, rest, strict=True):
         histories = level.find(keys)
@@ -142,5 +156,5 @@ def _read_level(
     order = np.argsort(keys, kind="stable")
     if len(repeated := order[1:][np.diff(keys[order]) == 0]):
         raise InputError(f"{path}:{lines[repeated.min()]}: this {n}-gram is listed twice")
-    probabilities, backoffs = np.array(values).reshape(-1, 2).T
+    probabilities, backoffs = np.array(values).clip(min=_IMPOSSIBLE).reshape(-1, 2).T
     return Level(keys[order], probabilities[order], backoffs[order])

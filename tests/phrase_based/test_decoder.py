@@ -205,6 +205,20 @@ def test_a_stack_that_outgrows_its_room_loses_nothing(monkeypatch):
     test_translations_and_scores_equal_moses("wbe-mslr")
 
 
+@pytest.mark.parametrize("order", [1, 3, 5])
+@pytest.mark.parametrize("odd_backoffs", [False, True])
+def test_the_language_model_feature_is_the_sentences_score(tmp_path, order, odd_backoffs):
+    model = NgramModel.estimate([line.split() for line in lines(CASES / "../corpus.tgt")], order)
+    if odd_backoffs:  # as Katz smoothing can give
+        model.levels[0].backoffs[::2] = 0.3
+    write_arpa(model, tmp_path / "lm")
+    config = replace(read_config(CASES / "distance.ini"), language_model=tmp_path / "lm")
+    for found in Decoder(config).decode(INPUT, 20):
+        expected = model.log_probabilities([" ".join(phrases).split() for phrases in found.phrases])
+        assert found.features[:, 1] == pytest.approx(expected * math.log(10), abs=1e-4)
+        assert found.features @ config.weight_vector == pytest.approx(found.totals, abs=1e-4)
+
+
 def test_the_table_limit_keeps_the_best_translations():
     (found,) = Decoder(replace(read_config(CASES / "distance.ini"), table_limit=1)).decode(
         [["dog"]], 9

@@ -13,6 +13,12 @@ def test_links_of_a_word_for_word_language_are_found():
     assert links == [[(0, 1), (1, 0), (2, 2), (3, 3)]] * 60 + [[]]
 
 
+def test_the_seed_decides_links_that_the_text_does_not():
+    words = [[f"{n}{letter}" for letter in "abcd"] for n in range(4)]
+    sides = words, [sentence[:3] for sentence in words]
+    assert align(*sides, seed=1) == align(*sides, seed=1) != align(*sides, seed=2)
+
+
 def test_one_round_of_model_1_shares_each_target_word_equally():
     # In the first pair x and y each give a third to a; in the second, x gives it a half.
     table = ibm1_table([["a", "NULL"], ["a"]], [["x", "y"], ["x"]], iterations=1)

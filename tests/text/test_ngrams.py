@@ -1,3 +1,4 @@
+import gzip
 import math
 
 import numpy as np
@@ -61,11 +62,20 @@ def test_no_sentences_get_no_scores_and_markers_in_text_are_unknown_words():
     assert len(set(model.log_probabilities([["<s>"], ["</s>"], ["new"]]))) == 1
 
 
-def test_a_snapshot_is_used_only_while_its_file_is_unchanged(tmp_path):
+def test_a_file_named_gz_is_gzipped(tmp_path):
+    write_arpa(read_arpa(KENLM), tmp_path / "lm.gz")
+    assert gzip.decompress((tmp_path / "lm.gz").read_bytes()).startswith(b"\\data\\\nngram 1=40\n")
+
+
+def test_a_snapshot_is_used_only_if_sound_and_its_file_is_unchanged(tmp_path):
     path, other = tmp_path / "lm", NgramModel.estimate([["other"]], 2)
     write(path, lines(KENLM))
     write_snapshot(other, path)
     assert read_arpa(path).words == other.words
+    other.levels[1].keys[0] = 10**6
+    write_snapshot(other, path)
+    assert "kuru" in read_arpa(path).words
+    write_snapshot(NgramModel.estimate([["other"]], 2), path)
     write(path, [*lines(KENLM), ""])
     assert "kuru" in read_arpa(path).words
     snapshot_of(path).write_bytes(b"damaged")
