@@ -54,6 +54,8 @@ def _split_lines(path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
     for lines in stream_file(path):
         numbers, rows = [], []
         for number, line in enumerate(lines, done + 1):
+            if "\r" in line:
+                raise InputError(f"{path}:{number}: holds a CR; rows must end in LF or CRLF")
             if "  " in line or "\t" in line:
                 line = " ".join(filter(None, line.replace("\t", " ").split(" ")))
             row = line.split("|||")

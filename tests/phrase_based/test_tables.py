@@ -110,6 +110,7 @@ def test_bad_input_is_named_and_writes_nothing(tmp_path, sources, links, message
         ("a ||| 1 1 1 1 1 1", "expected `source"),
         ("a ||| b ||| 1 1 1 1 1", "expected 6 values, found 5"),
         ("a ||| b ||| 1 1 1 1 1 1 1 1", "expected 6 values, found 8"),
+        ("a ||| b ||| 1 1 1 1 1 1 |||\ra ||| c ||| 1 1 1 1 1 1", "holds a CR"),
         ("a ||| b |||", "expected 6 values, found 0"),
         ("a ||| ||| b ||| 1 1 1 1 1 1", "expected `source"),
         ("a ||| b ||| 1 1 1 1 1 0,5", "'0,5' is not a number"),
