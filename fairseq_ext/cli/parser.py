@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="of the encoder to read (default: 4 8)",
     )  # fmt: skip
     train.add_argument(
-        "--epochs", type=positive, metavar="N", help="(default: 25, or 2 on another language)"
+        "--epochs", type=positive, metavar="N", help="(default: up to 25; 2 on another language)"
     )
     train.add_argument(
         "--keep-order", action="store_true", help="don't give English trees Thai word order"

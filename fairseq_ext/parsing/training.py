@@ -24,7 +24,8 @@ _BATCH_WORDS = 500
 _LONGEST_SENTENCE = 200  # words
 _SENTENCES_FOR_THE_MAP = 4000
 # Another language's habits are learnt to the parser's harm, so transfer stops early.
-_TRANSFER_EPOCHS, _OWN_LANGUAGE_EPOCHS = 2, 25
+_TRANSFER_EPOCHS = 2
+_MOST_EPOCHS, _WORDS_TO_LEARN_FROM = 25, 1_600_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def train_parser(
     tell(f"encoding {len(trees):,} sentences")
     words = [tree.words for tree in trees]
     vectors = parser.encode(words)
-    epochs = settings.epochs or (_TRANSFER_EPOCHS if transfer else _OWN_LANGUAGE_EPOCHS)
+    own_epochs = min(-(-_WORDS_TO_LEARN_FROM // sum(map(len, words))), _MOST_EPOCHS)
+    epochs = settings.epochs or (_TRANSFER_EPOCHS if transfer else own_epochs)
     _fit(parser, trees, vectors, [sentence.tree for sentence in valid], epochs, rng, tell)
 
     if own_text:

@@ -13,7 +13,7 @@ from fairseq_ext.quality.features import FeatureModel, Features
 from fairseq_ext.quality.words import Words
 
 _WEIGHTS = "svr.safetensors"
-_GRID = {"C": [0.1, 0.3, 1.0], "gamma": [0.01, 0.03, 0.1], "epsilon": [0.1, 0.2]}
+_GRID = {"C": [0.1, 0.3, 1.0], "gamma": [0.003, 0.01, 0.03], "epsilon": [0.1, 0.15]}
 # Fitting time grows faster than the square of the number of examples.
 _MOST_FOR_THE_GRID, _MOST_EXAMPLES = 3000, 30_000
 _ROWS_AT_ONCE = 256
@@ -29,9 +29,9 @@ class SVR:
         return cls(FeatureModel.load(folder), load_file(folder / _WEIGHTS))
 
     def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
-        """Σ coefficient · exp(-γ‖x - support‖²) + intercept, where `scale` has √γ in it."""
+        """Σ coefficient · exp(-γ‖x - support‖²) + intercept, where `whitening` has √γ in it."""
         w = self.weights
-        x = (self.features(sources, translations) - w["mean"]) * w["scale"]
+        x = (self.features(sources, translations) - w["mean"]) @ w["whitening"]
         scores = [
             np.exp(-cdist(rows, w["supports"], "sqeuclidean")) @ w["coefficients"] + w["intercept"]
             for rows in np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
@@ -39,13 +39,22 @@ class SVR:
         return np.concatenate(scores).clip(0, 1).tolist()
 
 
+def whitening_matrix(features: Features) -> NDArray[np.float64]:
+    """Four of the features mostly say how long a sentence is. Decorrelating them lets the kernel
+    see what is left, such as fluency for that length."""
+    spread = features.std(0)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
+    variances, axes = np.linalg.eigh(np.cov(features * scale, rowvar=False))
+    return scale[:, None] * axes / np.sqrt(variances + 1e-3)
+
+
 def train_svr(features: Features, labels: list[float], folder: Path, seed: int) -> dict[str, float]:
     """Writes the weights, and returns the settings that cross-validation chose."""
-    from sklearn import model_selection, preprocessing, svm
+    from sklearn import model_selection, svm
 
     order = np.random.default_rng(seed).permutation(len(labels))[:_MOST_EXAMPLES]
-    scaler = preprocessing.StandardScaler()
-    x, y = scaler.fit_transform(features[order]), np.array(labels)[order]
+    mean, whitening = features.mean(0), whitening_matrix(features)
+    x, y = (features[order] - mean) @ whitening, np.array(labels)[order]
     search = model_selection.GridSearchCV(
         svm.SVR(), _GRID, scoring="neg_mean_squared_error", cv=3, refit=False
     )
@@ -53,11 +62,13 @@ def train_svr(features: Features, labels: list[float], folder: Path, seed: int) 
     model = svm.SVR(**chosen).fit(x, y)
     root = chosen["gamma"] ** 0.5
     weights = {
-        "mean": scaler.mean_,
-        "scale": root / scaler.scale_,
+        "mean": mean,
+        "whitening": root * whitening,
         "supports": root * model.support_vectors_,
         "coefficients": model.dual_coef_[0],
         "intercept": model.intercept_,
     }
-    (folder / _WEIGHTS).write_bytes(save(weights))
+    (folder / _WEIGHTS).write_bytes(
+        save({name: np.ascontiguousarray(weights[name]) for name in weights})
+    )
     return chosen

@@ -87,10 +87,10 @@ def test_given_trees_stay_with_their_sentences_through_cleaning(cli, tmp_path):
     ]
     assert np.load(tmp_path / "data/train.trees.npy").tolist() == expected
 
-    write(corpus, [*pairs, "big big big cat sees fish\t大大大猫见鱼"])
+    write(corpus, [*pairs, f"big big {pairs[0]}大大"])
     error = cli("prepare", *options, "--out", tmp_path / "other", status=1)
     assert "corpus.tsv:61: this sentence has no tree" in error
-    assert "It has 6 words; the closest tree, at" in error
+    assert f"It has {len(found[0][0]) + 2} words; the closest tree, at {trees}:1," in error
     assert not (tmp_path / "other").exists()
 
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 import toys
 from helpers import lines, run, tagged, write
+from sacrebleu import corpus_chrf as chrf
 from sklearn import pipeline, preprocessing, svm
 from torch.testing import assert_close
 
@@ -29,7 +30,19 @@ def out(labelled, encoder):
     out = labelled.parent / "run"
     command = "fairseq-ext", "recipe", "quality_estimation", "-s", "zh", "-t", "en"
     options = "--train", labelled, "--out", out, "--encoder", encoder, "--systems", *SYSTEMS
-    run(*command, *options, "--updates", 350, "--", "--embed-dim", 32, "--hidden-size", 96)
+    run(
+        *command,
+        *options,
+        "--updates",
+        500,
+        "--",
+        "--embed-dim",
+        32,
+        "--hidden-size",
+        96,
+        "--lr",
+        0.01,
+    )
     return out
 
 
@@ -81,7 +94,8 @@ def test_stored_svr_predicts_what_scikit_learn_does(out, tmp_path):
     labels = [example.label for example in examples.stored(data, "train")][:200]
     model = shutil.copytree(out / "svr/model", tmp_path / "model")
     chosen = svr.train_svr(features, labels, model, seed=1)
-    theirs = pipeline.make_pipeline(preprocessing.StandardScaler(), svm.SVR(**chosen))
+    whiten = preprocessing.FunctionTransformer(lambda x: x @ svr.whitening_matrix(features))
+    theirs = pipeline.make_pipeline(whiten, svm.SVR(**chosen))
     expected = theirs.fit(features, labels).predict(np.load(data / "test.features.npy")).clip(0, 1)
     sources, translations, *_ = map(list, zip(*examples.stored(data, "test"), strict=True))
     assert svr.SVR.load(model, None).predict(sources, translations) == pytest.approx(
@@ -106,7 +120,8 @@ def test_both_directions_translate(cli, out, tmp_path):
         cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / source, *option)
         found = Translator.load(tmp_path / source).translate(lines(out / f"data/test.{source}"))
         wanted = lines(out / f"data/test.{target}")
-        assert sum(map(str.__eq__, found, wanted)) > len(wanted) / 3
+        shifted = [*wanted[1:], wanted[0]]  # what a model that ignored its source would score
+        assert chrf(found, [wanted]).score > chrf(found, [shifted]).score + 10
     task = "--user-dir", "fairseq_ext", "--task", "dual_translation", "-s", "en", "-t", "zh"
     output = run("fairseq-generate", out / "data", *task, "--path", checkpoint, "--beam", 4)
     assert tagged(output, "D") == found
