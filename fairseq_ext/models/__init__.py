@@ -5,6 +5,7 @@ from fairseq_ext.models import (
     dependency_transformer,
     gru_pair,
     lowres_transformer,
+    orientation,
     qe_regressor,
 )
 
@@ -13,5 +14,6 @@ __all__ = [
     "dependency_transformer",
     "gru_pair",
     "lowres_transformer",
+    "orientation",
     "qe_regressor",
 ]

@@ -8,6 +8,7 @@ from fairseq_ext.tasks import (
     dependency_translation,
     dual_translation,
     lowres_translation,
+    orientation,
     quality_estimation,
 )
 
@@ -19,5 +20,6 @@ __all__ = [
     "lowres_translation",
     "models",
     "optim",
+    "orientation",
     "quality_estimation",
 ]
