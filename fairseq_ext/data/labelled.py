@@ -18,9 +18,7 @@ class LabelledTranslations(FairseqDataset):
         self._translations = token_rows([example.translation for example in examples], codec.target)
         self._features = torch.from_numpy(features).float()
         self._labels = torch.tensor([example.label for example in examples], dtype=torch.float32)
-        self.sizes = np.maximum(
-            *(list(map(len, side)) for side in (self._sources, self._translations))
-        )
+        self.sizes = np.maximum([*map(len, self._sources)], [*map(len, self._translations)])
 
     def __len__(self) -> int:
         return len(self.sizes)

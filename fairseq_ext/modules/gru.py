@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.stepwise import StepwiseLinear, tanh
+from fairseq_ext.text.codec import PAD
 
 
 class GRU(nn.GRUCell):
@@ -18,17 +19,14 @@ class GRU(nn.GRUCell):
         offsets = nn.functional.pad(gate_inputs, (0, size)) + self.bias_hh.to(inputs.dtype)
         recurrent = StepwiseLinear(self.weight_hh, offsets)
         hidden = x.new_zeros(len(x), size) if state is None else state
-        skips = [False] * len(inputs) if padding is None else padding.any(0).tolist()
+        padded = [] if padding is None else padding.T[..., None]
+        skips = {step: rows for step, rows in enumerate(padded) if rows.any()}
         outputs = []
         for step, from_input in enumerate(candidate_inputs.to(hidden.dtype).unbind()):
             gates, from_hidden = recurrent(hidden).to(hidden.dtype).split([2 * size, size], 1)
             reset, keep = gates.sigmoid().chunk(2, 1)
             new = tanh(from_input.addcmul(reset, from_hidden)).lerp(hidden, keep)
-            hidden = (
-                hidden.where(padding[:, step, None], new)
-                if padding is not None and skips[step]
-                else new
-            )
+            hidden = hidden.where(skips[step], new) if step in skips else new
             outputs.append(hidden)
         return torch.stack(outputs)
 
@@ -42,11 +40,9 @@ class SentenceEncoder(nn.Module):
         # A gate that starts mostly shut lets the first words reach the last state.
         nn.init.constant_(self.gru.bias_hh[size : 2 * size], 2)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        """The state after the last token, `batch × H`."""
-        padding = tokens == self.embedding.padding_idx
-        return self.gru.run(self.dropout(self.embedding(tokens)), padding=padding)[-1]
-
-    def mean_embedding(self, tokens: Tensor) -> Tensor:
-        real = (tokens != self.embedding.padding_idx)[..., None]
-        return (self.embedding(tokens) * real).sum(1) / real.sum(1)
+    def forward(self, tokens: Tensor, mean: bool = False) -> Tensor:
+        """The state after the last token, `batch × H`, or else the mean of the embeddings."""
+        x, padding = self.embedding(tokens), tokens == PAD
+        if mean:
+            return x.masked_fill(padding[..., None], 0).sum(1) / (~padding).sum(1, keepdim=True)
+        return self.gru.run(self.dropout(x), padding=padding)[-1]

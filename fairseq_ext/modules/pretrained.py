@@ -30,9 +30,9 @@ _NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 class PretrainedEncoder(nn.Module):
     """Any BERT-like model that transformers knows. Saved, it needs no hub."""
 
-    def __init__(self, model: nn.Module, tokenizer: Tokenizer) -> None:
+    def __init__(self, model: Any, tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.model: Any = model
+        self.model = model
         self.size: int = self.model.config.hidden_size
         self.depth: int = self.model.config.num_hidden_layers
         self.most_pieces: int = min(self.model.config.max_position_embeddings - 2, 512) - 16
@@ -90,8 +90,9 @@ class PretrainedEncoder(nn.Module):
     def frame(self, *texts: Words) -> Framed:
         """One or two texts between the encoder's own marks, and for each piece the word of the
         last text that it belongs to, or -1."""
-        template = self._tokenizer.encode(*["a"] * len(texts))
-        pieces, owners = [], []
+        template = self._tokenizer.encode("a", "a" if len(texts) > 1 else None)
+        pieces: list[int] = []
+        owners: list[int] = []
         slots = zip(template.sequence_ids, template.ids, strict=True)
         for text, slot in groupby(slots, lambda pair: pair[0]):
             words = [[piece for _, piece in slot]] if text is None else texts[text]

@@ -39,10 +39,8 @@ class RegressorNetwork(nn.Module):
 
     def vectors(self, sources: Tensor, translations: Tensor) -> Tensor:
         """From the tokens of both sides, padded on either side."""
-        encode = (
-            SentenceEncoder.mean_embedding if self.shape.mean_vectors else SentenceEncoder.forward
-        )
-        return torch.cat(list(map(encode, self.encoders, (sources, translations))), 1)
+        sides = zip(self.encoders, (sources, translations), strict=True)
+        return torch.cat([encode(tokens, self.shape.mean_vectors) for encode, tokens in sides], 1)
 
     def forward(self, vectors: Tensor, features: Tensor) -> Tensor:
         x = self.standardise(torch.cat([vectors, features[:, : self.shape.features]], 1))

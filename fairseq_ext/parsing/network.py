@@ -35,8 +35,8 @@ class BiaffineNetwork(nn.Module):
         self.dropout = Dropout(_DROPOUT)
 
     def loss(self, vectors: Tensor, heads: Tensor, labels: Tensor) -> Tensor:
-        arcs, *label_roles = self._score_arcs(vectors)
-        scored = (arcs[:, 1:], heads), (self._score_labels(*label_roles, heads), labels)
+        arcs, dependent, head = self._score_arcs(vectors)
+        scored = (arcs[:, 1:], heads), (self._score_labels(dependent, head, heads), labels)
         losses = (
             nn.functional.cross_entropy(scores.flatten(0, 1), wanted.flatten(), reduction="sum")
             for scores, wanted in scored
@@ -45,11 +45,11 @@ class BiaffineNetwork(nn.Module):
 
     def parse(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
         """Heads and labels, `batch × words`, of the best trees that have one root."""
-        arcs, *label_roles = self._score_arcs(vectors)
+        arcs, dependent, head = self._score_arcs(vectors)
         # The decoder keeps to one root only if the lowest score is negative.
         trees = map(chuliu_edmonds_one_root, (arcs.log_softmax(2) - 1).cpu().numpy())
         heads = torch.from_numpy(np.stack(list(trees)))[:, 1:].to(vectors.device)
-        return heads, self._score_labels(*label_roles, heads).argmax(2)
+        return heads, self._score_labels(dependent, head, heads).argmax(2)
 
     def _score_arcs(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Scores `batch × dependents × heads`, and each word as a label's dependent and head."""

@@ -74,7 +74,7 @@ class Parser:
         windows = [self._windows(self.encoder.split(words)) for words in sentences]
         flat = [window for sentence in windows for window in sentence]
         framed = list(map(self.encoder.frame, flat))
-        found = {}
+        found: dict[int, Tensor] = {}
         for batch in equal_batches([padded_width(len(p)) for p, _ in framed], _BATCH_PIECES):
             vectors = self.encoder([framed[number] for number in batch], self.layers).bfloat16()
             found |= {

@@ -44,7 +44,7 @@ class StanzaPipeline:
             settings = _pipeline(lang, **place).config
             used = (name for name in settings if name.endswith("_path") and "tokenize" not in name)
             return cls(lang, {name: Path(settings[name]) for name in used})
-        files = {}
+        files: dict[str, Path] = {}
         for ending, names in _TRAINED_FILES.items():
             found = sorted(folder.rglob(f"*{ending}"))
             if len(found) > 1 or (not found and ending in ("tagger.pt", "parser.pt")):

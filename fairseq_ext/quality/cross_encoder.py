@@ -117,8 +117,8 @@ def train_cross_encoder(
     keep_freed_memory()
     model = CrossEncoder(PretrainedEncoder.fetch(name, layers)).to(default_device())
     tuned = model.encoder.tune_from(model.encoder.depth * 4 // 9)
-    groups = [{"params": tuned}, {"params": list(model.head.parameters()), "lr": _HEAD_RATE}]
-    optimizer = torch.optim.AdamW(groups, _ENCODER_RATE, fused=True)
+    optimizer = torch.optim.AdamW(tuned, _ENCODER_RATE, fused=True)
+    optimizer.add_param_group({"params": model.head.parameters(), "lr": _HEAD_RATE})
     parts = list(model.cut([e.source for e in examples], [e.translation for e in examples]))
 
     for epoch in range(epochs):
