@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Trains estimators of translation quality, and keeps the best: the four systems of Sun Xiao
-# et al., the last of them with fine-tuned GRUs, and a cross-encoder.
+# et al., and a cross-encoder.
 #
 # Here P means P.src, P.mt, and P.hter or P.pe or both. --epochs and --updates are for the GRUs,
 # and other options go to `fairseq-ext qe prepare`.
 #   --parallel P...     more parallel text, for the GRUs and the features
-#   --systems NAME...   svr mean gru gru+features fine-tuned cross-encoder (default: all)
+#   --systems NAME...   of svr, mean, gru, gru+features and cross-encoder (default: all five),
+#                       or fine-tuned: gru+features with its GRUs trained further
 #   --encoder NAME      the cross-encoder's start: a hub name or a folder
 
 own="systems encoder"
@@ -13,21 +14,23 @@ own="systems encoder"
 source "$(dirname "$0")/_common.sh"
 declare -a systems encoder
 
-all=(svr mean gru gru+features fine-tuned cross-encoder)
+all=(svr mean gru gru+features cross-encoder)
 ((${#systems[@]})) || systems=("${all[@]}")
 for name in "${systems[@]}"; do
-  [[ " ${all[*]} " == *" $name "* ]] || fail "--systems takes ${all[*]}; not $name"
+  [[ " ${all[*]} fine-tuned " == *" $name "* ]] || fail "there is no system $name; see --help"
 done
 ((${#seeds[@]} == 1)) || fail "this recipe takes one seed"
 
 if [[ $preset == paper ]]; then
   merges=74000
   gru=(--lr 0.0003 --batch-size 64 --patience 3)
-  regressor=(--lr 0.00005 --batch-size 64 --max-epoch 100 --patience 10)
+  regressor=(--lr 0.00005 --batch-size 64 --max-epoch 100 --patience 10) fine_tuning=()
 else
   merges=4000
   gru=(--embed-dim 128 --hidden-size 256 --lr 0.004 --adam-betas "(0.9, 0.98)" --clip-norm 1)
-  regressor=(--lr 0.001 --batch-size 64 --dropout 0.2 --max-epoch 20 --patience 4)
+  regressor=(--lr 0.001 --batch-size 64 --dropout 0.3 --weight-decay 0.2)
+  regressor+=(--max-epoch 50 --force-anneal 20 --lr-shrink 0.9)
+  fine_tuning=(--max-epoch 5 --force-anneal 3 --lr-shrink 0.5)
 fi
 data=$out/data
 stage "Preparing $data" "$data" "${corpus_options[@]}" -- \
@@ -60,7 +63,7 @@ for name in "${systems[@]}"; do
     mean) regress --mean-vectors ;;
     gru) regress ;;
     gru+features) regress --with-features ;;
-    fine-tuned) regress --with-features --fine-tune ;;
+    fine-tuned) regress --with-features --fine-tune ${fine_tuning[@]+"${fine_tuning[@]}"} ;;
   esac
   stage "Scoring held-out translations" "$dir/predictions.json" "$data" "$dir/model" -- \
     fairseq-ext step estimate "$dir/model" --data "$data" --out "$dir/predictions.json"
