@@ -31,7 +31,7 @@ fail() {
 }
 
 out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
-given="" source_lang=""
+given="" source_lang="" encoding=utf-8
 for name in ${own-}; do eval "${name//-/_}=()"; done
 while (($#)); do
   # A recipe lists its own options in $own. Each gives an array of the values that follow it.
@@ -44,7 +44,7 @@ while (($#)); do
   fi
   case $1 in
     -h | --help) usage && exit ;;
-    --out=* | --preset=* | --epochs=* | --updates=* | --seeds=*)
+    --out=* | --preset=* | --epochs=* | --updates=* | --seeds=* | --source-lang=* | --encoding=*)
       set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
     --out | --preset | --epochs | --updates)
       (($# > 1)) || fail "$1 needs a value"
@@ -57,7 +57,7 @@ while (($#)); do
       ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
     --) user_flags=("${@:2}") && break ;;
     -s | --source-lang) source_lang=${2-} corpus_options+=("$1") ;;
-    --source-lang=*) source_lang=${1#*=} corpus_options+=("$1") ;;
+    --encoding) encoding=${2-} corpus_options+=("$1") ;;
     *) corpus_options+=("$1") ;;
   esac
   shift

@@ -7,15 +7,20 @@
 #   --parser DIR          a parser from `fairseq-ext parser train`
 #   --stanza [DIR]        Stanza's published pipeline, or a local one
 #   --conllu FILE...      your own trees for the corpus; a parser for new text learns from them
-# and, for one of the paper's other tables:
+# --encoder NAME and --map TEXT go to `fairseq-ext parser train`. For the paper's other tables:
 #   --sweep layers|lambdas|sizes
 
-own="treebank parser stanza conllu sweep"
+own="treebank parser stanza conllu encoder map sweep"
 # shellcheck source=recipes/_common.sh
 source "$(dirname "$0")/_common.sh"
-declare -a treebank parser stanza conllu sweep
+declare -a treebank parser stanza conllu encoder map sweep
 
-[[ ${sweep[*]-} =~ ^(layers|lambdas|sizes|)$ ]] || fail "--sweep is layers, lambdas or sizes"
+[[ $given != *" sweep "* || ${sweep[*]-} =~ ^(layers|lambdas|sizes)$ ]] ||
+  fail "--sweep is layers, lambdas or sizes"
+[[ ! $given =~ (treebank|parser|stanza).*(treebank|parser|stanza) ]] ||
+  fail "give only one of --treebank, --parser and --stanza"
+[[ ${sweep[*]-} != sizes || ${corpus_options[*]} != *--percent* ]] ||
+  fail "--sweep sizes sets --percent itself"
 trees=(${conllu[@]+--conllu "${conllu[@]}"})
 if [[ $given == *" stanza "* ]]; then
   trees+=(--stanza ${stanza[@]+"${stanza[@]}"})
@@ -24,8 +29,10 @@ elif ((${#parser[@]})); then
 else
   ((${#treebank[@]} + ${#conllu[@]})) || fail "give --treebank, --parser, --stanza or --conllu"
   ((${#treebank[@]})) || treebank=("${conllu[@]}")
-  stage "Training $out/parser" "$out/parser" "${treebank[@]}" -- \
-    bash "$scripts/preprocess/trees.sh" "${treebank[@]}" --lang "$source_lang" --out "$out/parser"
+  options=("${treebank[@]}" ${encoder[@]+--encoder "${encoder[@]}"} ${map[@]+--map "${map[@]}"})
+  options+=(--encoding "$encoding")
+  stage "Training $out/parser" "$out/parser" "${options[@]}" -- \
+    bash "$scripts/preprocess/trees.sh" "${options[@]}" --lang "$source_lang" --out "$out/parser"
   trees+=(--parser "$out/parser")
 fi
 
@@ -38,6 +45,20 @@ else
   flags=("${narrow_transformer[@]}")
 fi
 
+# The plain Transformer would refuse the user's flags for the trees.
+set -- ${user_flags[@]+"${user_flags[@]}"}
+user_flags=() tree_flags=()
+while (($#)); do
+  [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+  [[ $1 != --encoder-layers ]] || layers=${2-}
+  case $1 in
+    --dependency-lambdas) fail "this recipe sets --dependency-lambdas itself" ;;
+    --dependency-* | --parent-ignoring) tree_flags+=("${@:1:2}") && shift ;;
+    *) user_flags+=("$1") ;;
+  esac
+  shift || true
+done
+
 # use DATA OPTION...: prepares the data for the systems that follow.
 use() {
   data=$1
@@ -47,7 +68,10 @@ use() {
 
 # plain NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
 plain() { system "$1" "$data" "$out/$2" "${flags[@]}" "${schedule[@]}" "${@:3}"; }
-with_trees() { plain "$1" "$2" --arch dependency_transformer --dependency-lambdas "${@:3}"; }
+with_trees() {
+  plain "$1" "$2" --arch dependency_transformer ${tree_flags[@]+"${tree_flags[@]}"} \
+    --dependency-lambdas "${@:3}"
+}
 
 near=0.15,0.20,0.65 far=0.65,0.20,0.15
 if [[ ${sweep[*]-} == sizes ]]; then

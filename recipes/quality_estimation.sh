@@ -2,8 +2,8 @@
 # Trains estimators of translation quality, and keeps the best: the four systems of Sun Xiao
 # et al., and a cross-encoder.
 #
-# Here P means P.src, P.mt, and P.hter or P.pe or both. --epochs and --updates are for the GRUs,
-# and other options go to `fairseq-ext qe prepare`.
+# Here P means P.src, P.mt, and P.hter or P.pe or both. Only the GRU pair takes
+# --epochs, --updates and -- FLAG, and other options go to `fairseq-ext qe prepare`.
 #   --parallel P...     more parallel text, for the GRUs and the features
 #   --systems NAME...   of svr, mean, gru, gru+features and cross-encoder (default: all five),
 #                       or fine-tuned: gru+features with its GRUs trained further
@@ -19,6 +19,9 @@ all=(svr mean gru gru+features cross-encoder)
 for name in "${systems[@]}"; do
   [[ " ${all[*]} fine-tuned " == *" $name "* ]] || fail "there is no system $name; see --help"
 done
+[[ ${systems[*]} =~ mean|gru|fine-tuned ]] && needs_grus=yes || needs_grus=""
+[[ $needs_grus || -z $epochs$updates${user_flags[*]-} ]] ||
+  fail "--epochs, --updates and -- FLAG are for the GRU pair, which these systems don't use"
 ((${#seeds[@]} == 1)) || fail "this recipe takes one seed"
 
 if [[ $preset == paper ]]; then
@@ -37,7 +40,7 @@ stage "Preparing $data" "$data" "${corpus_options[@]}" -- \
   bash "$scripts/preprocess/qe_features.sh" --merges "$merges" "${corpus_options[@]}" --out "$data"
 
 grus=$out/gru_pair/checkpoints/checkpoint_best.pt
-if [[ " ${systems[*]} " =~ \ (mean|gru|gru\+features|fine-tuned)\  ]]; then
+if [[ $needs_grus ]]; then
   if [[ $preset == paper ]]; then fixed_schedule --max-epoch 30; else schedule "$data" 10; fi
   task=dual_translation
   train "$data" "$out/gru_pair" "${seeds[0]}" --arch gru_pair "${gru[@]}" "${schedule[@]}"
@@ -57,9 +60,10 @@ for name in "${systems[@]}"; do
   dir=$out/$name
   case $name in
     svr | cross-encoder)
-      stage "Training $dir/model" "$dir/model" "$data" -- fairseq-ext qe train "$data" \
-        --system "$name" --seed "${seeds[0]}" ${encoder[@]+--encoder "${encoder[@]}"} \
-        --out "$dir/model" ;;
+      options=(--seed "${seeds[0]}")
+      [[ $name == svr ]] || options+=(${encoder[@]+--encoder "${encoder[@]}"})
+      stage "Training $dir/model" "$dir/model" "$data" "${options[@]}" -- \
+        fairseq-ext qe train "$data" --system "$name" "${options[@]}" --out "$dir/model" ;;
     mean) regress --mean-vectors ;;
     gru) regress ;;
     gru+features) regress --with-features ;;

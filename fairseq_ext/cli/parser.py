@@ -37,7 +37,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="of the encoder to read (default: 4 8)",
     )  # fmt: skip
     train.add_argument(
-        "--epochs", type=positive, metavar="N", help="(default: up to 25; 2 on another language)"
+        "--epochs",
+        type=positive,
+        metavar="N",
+        help="(default: up to 25; 2 on a treebank in another script)",
     )
     train.add_argument(
         "--keep-order", action="store_true", help="don't give English trees Thai word order"
@@ -125,7 +128,8 @@ def _evaluate(args: Namespace) -> None:
     parser = _load(args)
     rules = Rules(parser.lang, "word")
     gold = [sentence.tree for sentence in treebank]
-    normalised = [replace(tree, words=list(map(rules.normalize, tree.words))) for tree in gold]
+    written = (sentence.written_tree for sentence in treebank)
+    normalised = [replace(tree, words=list(map(rules.normalize, tree.words))) for tree in written]
     raw = [rules.words(rules.normalize(sentence.text)) or ["_"] for sentence in treebank]
     scores = {
         "given words": attachment_scores(gold, parser.parse([tree.words for tree in gold])),

@@ -1,5 +1,5 @@
-"""Batches of one length, for the networks that fairseq doesn't train. They need no padding,
-so a sentence's result can't depend on its batch mates."""
+"""Batches of one length, for the networks that fairseq doesn't train. No sentence is padded to
+suit its batch mates."""
 
 import random
 from collections import defaultdict

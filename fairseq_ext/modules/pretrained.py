@@ -11,7 +11,7 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import loading
 from fairseq_ext.modules.precision import has_native_bf16, round_up
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.storage import read_json, write_json
@@ -131,9 +131,16 @@ def _wanted(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Module:
     config = transformers.AutoConfig.for_model(**_wanted(settings) | _NO_DROPOUT)
-    model = transformers.MODEL_MAPPING[type(config)].from_pretrained(
-        name, config=config, dtype=torch.float32, attn_implementation="eager", **source
+    model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
+        name,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        output_loading_info=True,
+        **source,
     )
+    if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
+        raise ValueError(f"it has no weights for {missing[0]}")
     model.pooler = None
     return model
 
@@ -145,8 +152,7 @@ def _loading(what: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield
-    except Exception as error:  # What transformers raises depends on what is wrong.
-        raise InputError(f"can't load {what}: {' '.join(str(error).split())[:300]}") from error
+        with loading(what):
+            yield
     finally:
         transformers.logging.set_verbosity(verbosity)

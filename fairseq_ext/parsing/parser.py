@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import loading
 from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.modules.batches import equal_batches
 from fairseq_ext.modules.precision import default_device
@@ -41,12 +41,10 @@ class Parser:
         settings, weights = read_json(folder / TREES_FILE), read_weights(folder / _WEIGHTS)
         encoder = PretrainedEncoder.load(folder).freeze(place)
         mapping = weights.pop("mapping").to(place) if "mapping" in weights else None
-        try:
+        with loading(str(folder / _WEIGHTS)):
             lang, layers, labels = (settings[name] for name in ("lang", "layers", "labels"))
             network = BiaffineNetwork(len(layers) * encoder.size, len(labels))
             network.load_state_dict(weights)
-        except (KeyError, TypeError, RuntimeError):
-            raise InputError(f"{folder / TREES_FILE} doesn't describe {_WEIGHTS}") from None
         return cls(lang, encoder, layers, labels, network.to(place), mapping)
 
     def save(self, folder: Path) -> None:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import stanza
+import torch
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import write_json
 from fairseq_ext.text.trees import TREES_FILE, Tree
 
@@ -18,6 +19,8 @@ _TRAINED_FILES = {
     "parser.pt": ["depparse_model_path"],
     "lemmatizer.pt": ["lemma_model_path"],
     "pretrain.pt": ["pos_pretrain_path", "depparse_pretrain_path"],
+    "forward_charlm.pt": ["pos_forward_charlm_path", "depparse_forward_charlm_path"],
+    "backward_charlm.pt": ["pos_backward_charlm_path", "depparse_backward_charlm_path"],
 }
 _NO_RESOURCES = Path(__file__).with_name("no_resources.json")
 
@@ -26,6 +29,8 @@ class StanzaPipeline:
     def __init__(self, lang: str, files: dict[str, Path], device: str | None = None) -> None:
         """`files` has the file for each of Stanza's `…_path` settings."""
         self._lang, self._files = lang, files
+        for setting in ("pos_model_path", "depparse_model_path"):
+            _refuse_outside_encoder(files[setting])
         self._pipeline = _pipeline(
             lang,
             device=device,
@@ -54,7 +59,8 @@ class StanzaPipeline:
 
     @classmethod
     def load(cls, folder: Path, lang: str, names: list[str], device: str | None) -> Self:
-        settings = (name.removeprefix("stanza.").removesuffix(".pt") for name in names)
+        settings = {name.removeprefix("stanza.").removesuffix(".pt") for name in names}
+        settings |= {"pos_model_path", "depparse_model_path"}
         return cls(lang, {key: folder / f"stanza.{key}.pt" for key in settings}, device)
 
     def save(self, folder: Path) -> None:
@@ -71,8 +77,18 @@ class StanzaPipeline:
         ]
 
 
+def _refuse_outside_encoder(path: Path) -> None:
+    """Stanza would fetch it by name, and a model folder must need nothing else."""
+    with loading(str(path)):
+        encoder = torch.load(path, "cpu", weights_only=True)["config"].get("bert_model")
+    if encoder:
+        raise InputError(
+            f"{path} needs the encoder {encoder}; parse with it yourself, and give --conllu"
+        )
+
+
 def _pipeline(lang: str, **settings: Any) -> Any:
-    try:
+    with loading(f"Stanza's pipeline for {lang}"):
         return stanza.Pipeline(
             lang,
             processors=",".join(_PROCESSORS),
@@ -80,6 +96,3 @@ def _pipeline(lang: str, **settings: Any) -> Any:
             logging_level="ERROR",
             **settings,
         )
-    except Exception as error:  # What Stanza raises depends on what is missing.
-        reason = " ".join(str(error).split())[:300]
-        raise InputError(f"can't load Stanza's pipeline for {lang}: {reason}") from error

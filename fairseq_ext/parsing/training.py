@@ -58,6 +58,8 @@ def train_parser(
     if transfer and settings.reorder and language.code in REWRITERS:
         tell(f"giving the treebank the word order of {language.code}")
         trees = [REWRITERS[language.code](sentence, rng) for sentence in treebank]
+    else:  # A treebank has `do n't`, but raw text will have `don't`.
+        trees += [s.written_tree for s in treebank if len(s.tokens) < len(s.tree.words)]
 
     parser = _untrained(trees, settings)
     tell(f"encoding {len(trees):,} sentences")

@@ -10,17 +10,20 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from fairseq_ext.errors import InputError
 from fairseq_ext.pipeline.prepare import Settings, write_data
 from fairseq_ext.quality import examples
 from fairseq_ext.quality.examples import Example
 from fairseq_ext.quality.features import FeatureModel, Pair, cross_fit, pair_text, unrelated
-from fairseq_ext.quality.words import WordSplitter
+from fairseq_ext.quality.words import WordSplitter, as_line
 from fairseq_ext.storage import writing_folder
 from fairseq_ext.text import cleaning
 from fairseq_ext.text.corpus import read_corpus
 from fairseq_ext.text.files import write_lines
 
 Splitters = tuple[WordSplitter, WordSplitter]
+
+_FEWEST_EXAMPLES = 10
 
 
 def read_parallel(corpora: Sequence[Path], splitters: Splitters, encoding: str) -> list[Pair]:
@@ -37,7 +40,7 @@ def read_parallel(corpora: Sequence[Path], splitters: Splitters, encoding: str) 
 def prepare_examples(
     inputs: dict[str, Sequence[Path]], parallel: Sequence[Path], out: Path, settings: Settings
 ) -> dict[str, int]:
-    """Returns how many examples each split has, and how many parallel pairs there are."""
+    """Returns how many examples each split has, and counts of parallel and dropped pairs."""
     splitters = WordSplitter(settings.source.lang), WordSplitter(settings.target.lang)
     splits = {
         name: [
@@ -49,8 +52,7 @@ def prepare_examples(
     }
     others = read_parallel(parallel, splitters, settings.encoding)
     _draw_missing(splits, settings.seed)
-    # Such pairs are scored by rule, and there is nothing to learn from them.
-    splits["train"] = [e for e in splits["train"] if e.source and e.translation]
+    dropped = _clean(splits)
     pairs = {name: list(map(_best_pair, split)) for name, split in splits.items()}
     held_out = pairs["valid"] + pairs["test"]
     corpus = unrelated(pairs["train"] + others, held_out)
@@ -58,7 +60,7 @@ def prepare_examples(
     with writing_folder(out, "data") as folder, TemporaryDirectory(dir=folder) as scratch:
         for name, text in (pairs | {"train": corpus}).items():
             for side, splitter in enumerate(splitters):
-                lines = (" ".join(pair[side]) for pair in text)
+                lines = (as_line(pair[side], splitter.language) for pair in text)
                 write_lines(Path(scratch, f"{name}.{splitter.language.code}"), lines)
         model = FeatureModel.estimate(corpus)
         model.save(folder)
@@ -76,7 +78,24 @@ def prepare_examples(
                 features = model([example.source for example in split], translations)
             np.save(examples.features_file(folder, name), features)
             examples.store(folder, name, split)
-    return {name: len(split) for name, split in splits.items()} | {"parallel": len(corpus)}
+    sizes = {name: len(split) for name, split in splits.items()}
+    return sizes | {"parallel": len(corpus), "dropped": dropped}
+
+
+def _clean(splits: dict[str, list[Example]]) -> int:
+    """Drop the training examples that have a blank side, which is scored by rule, or a source
+    that is also held out. Returns how many."""
+    before = len(splits["train"])
+    held_out = {tuple(example.source) for example in splits["valid"] + splits["test"]}
+    splits["train"] = [
+        e for e in splits["train"] if e.source and e.translation and tuple(e.source) not in held_out
+    ]
+    if len(splits["train"]) < _FEWEST_EXAMPLES:
+        raise InputError(
+            f"{len(splits['train'])} training examples are left after dropping the blank ones and "
+            f"those also in valid or test; at least {_FEWEST_EXAMPLES} are needed"
+        )
+    return before - len(splits["train"])
 
 
 def _best_pair(example: Example) -> Pair:

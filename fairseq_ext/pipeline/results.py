@@ -98,11 +98,24 @@ def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
         header[1:] = [f"{metric}, first seed" for metric in by_seed[0].signatures]
         for metric in by_seed[0].signatures:
             header.append(f"{metric}, {len(by_seed)} seeds")
-            for index, row in enumerate(rows):
-                scores = [seed.systems[index].scores[metric].score for seed in by_seed]
-                row.append(f"{mean(scores):.2f} (s.d. {stdev(scores):.2f})")
+            scores = [
+                [seed.systems[index].scores[metric].score for seed in by_seed]
+                for index in range(len(rows))
+            ]
+            for row, own in zip(rows, scores, strict=True):
+                row.append(_over_seeds(own, scores[0]))
     if own_tokens:
         header.append("own-token BLEU")
         for row, same_system in zip(rows, seeds.values(), strict=True):
             row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
     return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"
+
+
+def _over_seeds(scores: list[float], baseline: list[float]) -> str:
+    """The bootstrap knows only the test set's luck. Welch's t-test asks about training's."""
+    from scipy.stats import ttest_ind
+
+    summary = f"s.d. {stdev(scores):.2f}"
+    if scores is not baseline and (stdev(scores) or stdev(baseline)):
+        summary += f", t-test p = {ttest_ind(scores, baseline, equal_var=False).pvalue:.3f}"
+    return f"{mean(scores):.2f} ({summary})"

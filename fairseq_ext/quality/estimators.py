@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.quality.words import Words
 from fairseq_ext.storage import check_folder, read_json, write_json
 
@@ -44,8 +44,5 @@ def describe(folder: Path) -> Description:
 def load(folder: Path, device: str | None) -> Estimator:
     found = describe(folder)
     kind = getattr(import_module(f"fairseq_ext.quality.{found.system}"), _HOMES[found.system])
-    try:
+    with loading(str(folder)):
         return kind.load(folder, device, **found.settings)
-    except (KeyError, TypeError, RuntimeError) as error:
-        reason = " ".join(str(error).split())[:300]
-        raise InputError(f"{folder / _FILE} doesn't fit its folder: {reason}") from None

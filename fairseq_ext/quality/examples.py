@@ -50,6 +50,11 @@ def read_examples(
     if "hter" in files:
         labels = _as_hter(paths["hter"], {n: files["hter"][n] for n in rows})
     elif post_edits:
+        for n in rows:
+            if translations[n] and not post_edits[n]:
+                raise InputError(
+                    f"{paths['pe']}:{n + 1}: blank; if no edit is needed, repeat the translation"
+                )
         labelling = tqdm(rows, "computing HTER", delay=2, leave=False, disable=None)
         labels = [hter(translations[n], post_edits[n]) for n in labelling]
     return [

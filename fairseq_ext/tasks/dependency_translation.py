@@ -40,6 +40,8 @@ class DependencyTranslationTask(LowResourceTranslationTask):
     ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
         if self._uses_trees:
+            if self.cfg.truncate_source:
+                raise InputError("--truncate-source would cut trees; use prepare's --max-length")
             trees = links_file(self.codec.folder, split)
             if not trees.is_file():
                 raise InputError(

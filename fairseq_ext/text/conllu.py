@@ -29,8 +29,8 @@ class Sentence:
 
     @property
     def written_tree(self) -> Tree:
-        heads = merge_words(self.tree.heads, self.token_of_word)
-        return Tree([token.rstrip(" ") for token in self.tokens], heads, ["dep"] * len(heads))
+        words = [token.rstrip(" ") for token in self.tokens]
+        return Tree(words, *merge_words(self.tree, self.token_of_word))
 
 
 def read_conllu(path: Path, encoding: str = "utf-8") -> list[Sentence]:

@@ -57,16 +57,17 @@ def depths(heads: Sequence[int]) -> list[int]:
     return [found[word] for word in range(1, len(heads) + 1)]
 
 
-def merge_words(heads: Sequence[int], groups: Sequence[int]) -> list[int]:
-    """The heads when word i becomes part of word `groups[i]`, counted from 0.
+def merge_words(tree: Tree, groups: Sequence[int]) -> tuple[list[int], list[str]]:
+    """The heads and labels when word i becomes part of word `groups[i]`, counted from 0.
 
     A merged word hangs where its highest part did, which can't make a cycle.
     """
-    depth = depths(heads)
+    depth = depths(tree.heads)
     highest: dict[int, int] = {}
-    for word in sorted(range(len(heads)), key=depth.__getitem__):
-        highest.setdefault(groups[word], heads[word])
-    return [head and groups[head - 1] + 1 for _, head in sorted(highest.items())]
+    for word in sorted(range(len(depth)), key=depth.__getitem__):
+        highest.setdefault(groups[word], word)
+    arcs = [(tree.heads[word], tree.labels[word]) for _, word in sorted(highest.items())]
+    return [head and groups[head - 1] + 1 for head, _ in arcs], [label for _, label in arcs]
 
 
 def piece_links(heads: Sequence[int], pieces: Sequence[int]) -> Links:
@@ -91,7 +92,7 @@ def fit_tree(tree: Tree, pieces: Sequence[str], rules: Rules) -> Links:
     inner = sorted(end for end in cuts.keys() & word_ends if 0 < end < word_ends[-1])
     groups = np.searchsorted(inner, word_ends).tolist()
     sizes = np.diff([0, *(cuts[end] for end in inner), len(pieces)]).tolist()
-    return piece_links(merge_words(tree.heads, groups), sizes)
+    return piece_links(merge_words(tree, groups)[0], sizes)
 
 
 def parse_pieces(

@@ -117,11 +117,19 @@ def test_stanza_pipeline_is_used_and_kept(cli, folder, tmp_path):
     assert tree.heads == [3, 1, 0, 3]
 
 
+def test_sweep_trains_a_parser_on_the_users_trees(folder, encoder, tmp_path):
+    command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
+    options = "--conllu", folder / "th.conllu", "--encoder", encoder, "--sweep", "layers"
+    output = run(*command, *options, "--out", tmp_path, "--updates", 2, "--", *TINY_TRANSFORMER)
+    assert "| layer 1, λ = 0.65,0.20,0.15 " in output and "layer 2" not in output
+    assert sources.load(tmp_path / "data").parse([["แมว", "กิน", "ปลา"]])[0].heads == [2, 0, 2]
+
+
 def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_path):
     out = tmp_path / "run"
     command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
     options = "--parser", parser, "--out", out, "--updates", 150, "--merges", 30
-    run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dropout", 0)
+    run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
     table = (out / "results.md").read_text()
     assert table.count("(p = ") == 8
     assert "random trees" in table

@@ -70,18 +70,20 @@ def test_bad_conllu_names_the_line(tmp_path, rows, message):
 
 
 def test_tree_follows_escapes_and_subwords():
-    tree = Tree(["R&D", "works", "!"], [2, 0, 2], [])
+    tree = Tree(["R&D", "works", "!"], [2, 0, 2], ["dep"] * 4)
     links = fit_tree(tree, ["R", "￭&amp;￭", "D", "wor@@", "ks", "￭!"], Rules("en", "word+bpe"))
     assert words_and_heads(links) == [(0, 3), (0, 3), (0, 3), (3, 3), (3, 3), (5, 3), (6, 6)]
 
 
 def test_space_is_a_piece_of_the_next_word():
-    links = fit_tree(Tree(["แมว", "กิน"], [2, 0], []), ["แมว", "▁", "กิน"], Rules("th", "word"))
+    links = fit_tree(
+        Tree(["แมว", "กิน"], [2, 0], ["dep"] * 4), ["แมว", "▁", "กิน"], Rules("th", "word")
+    )
     assert words_and_heads(links) == [(0, 1), (1, 1), (1, 1), (3, 3)]
 
 
 def test_words_that_share_a_piece_hang_where_the_higher_did():
-    tree = Tree(["I", "ca", "n't", "go"], [4, 4, 2, 0], [])
+    tree = Tree(["I", "ca", "n't", "go"], [4, 4, 2, 0], ["dep"] * 4)
     links = fit_tree(tree, ["I", "can't", "go"], Rules("en", "word"))
     assert words_and_heads(links) == [(0, 2), (1, 2), (2, 2), (3, 3)]
 

@@ -70,7 +70,8 @@ def test_every_system_learns_and_the_best_is_kept(out):
         assert scores["test"] > 0.6, name
         assert f" {scores['test']:.3f} (" in table
     best = max(pearson, key=lambda name: pearson[name]["valid"])
-    assert lines(out / "model/manifest.json") == lines(out / best / "model/manifest.json")
+    for path in (out / best / "model").iterdir():
+        assert (out / "model" / path.name).read_bytes() == path.read_bytes()
 
 
 @pytest.mark.parametrize("system", SYSTEMS)

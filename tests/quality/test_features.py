@@ -2,12 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from helpers import write
+import toys
+from helpers import lines, write
 from scipy import stats
 
 from fairseq_ext import InputError
 from fairseq_ext.quality.edits import error_tags
-from fairseq_ext.quality.examples import read_examples
+from fairseq_ext.quality.examples import read_examples, stored
 from fairseq_ext.quality.features import FeatureModel, cross_fit
 from fairseq_ext.quality.words import WordSplitter
 
@@ -20,6 +21,8 @@ SPLITTERS = WordSplitter("en"), WordSplitter("de")
         ("en", "Click (the) drop-down, now.", "Click ( the ) drop-down , now ."),
         ("en", "Tom 's file , e.g. a.txt .", "Tom 's file , e.g. a.txt ."),
         ("zh", "我喜欢喝茶。", "我 喜欢 喝茶 。"),
+        ("fr", "Oui, Paul, tu viens ?", "Oui , Paul , tu viens ?"),
+        ("zh", "我 喜欢 喝 茶 。", "我 喜欢 喝茶 。"),
         ("ug", "بۇ نېمە؟", "بۇ نېمە ؟"),
         ("en", " ", ""),
     ],
@@ -74,6 +77,43 @@ def test_a_sentence_is_never_scored_by_a_model_that_saw_it():
     assert features[:, 4].tolist() == unknown[:, 4].tolist()
 
 
+def test_held_out_text_reaches_neither_examples_nor_corpus(cli, tmp_path):
+    train = toys.edited_translations(tmp_path / "train", 60)
+    for suffix in ("src", "mt", "hter"):
+        write(tmp_path / f"test.{suffix}", lines(train.with_suffix(f".{suffix}"))[:5])
+    held_out = lines(tmp_path / "test.src")
+    more = write(
+        tmp_path / "more.tsv", [f"{held_out[0]}\ta leak", "猫。\tThe cat.", "狗。\tA dog."]
+    )
+    splits = "--train", train, "--valid", tmp_path / "test", "--test", tmp_path / "test"
+    cli(
+        "qe",
+        "prepare",
+        "-s",
+        "zh",
+        "-t",
+        "en",
+        *splits,
+        "--parallel",
+        more,
+        "--out",
+        tmp_path / "d",
+    )
+    assert len(stored(tmp_path / "d", "train")) == 55
+    corpus = set(lines(tmp_path / "d/train.zh"))
+    assert "猫。" in corpus and corpus.isdisjoint(held_out)
+
+    files = (
+        "--src",
+        write(tmp_path / "s", ["猫。", ""]),
+        "--mt",
+        write(tmp_path / "t", ["A b!", ""]),
+    )
+    output = cli("qe", "features", "-s", "zh", "-t", "en", *files, "--parallel", more)
+    rows = np.loadtxt(output.splitlines())
+    assert rows[:, [0, 1, 14, 15, 16]].tolist() == [[2, 3, 1, 1, 1], [0] * 5]
+
+
 def test_evaluate_agrees_with_scipy(cli, tmp_path):
     rng = np.random.default_rng(1)
     labels = rng.random(400).round(1)
@@ -123,6 +163,7 @@ def test_post_edits_alone_give_labels(tmp_path):
         ({"hter": ["-0.5", "", "0"]}, r"x.hter:1: HTER lies between 0 and 1"),
         ({"hter": ["0.1", ""]}, r"x.mt has 3, .*x.hter has 2"),
         ({"pe": ["a " * 501, "", "b"]}, r"x.pe:1: 501 words"),
+        ({"pe": ["", "", "ein Hund"]}, r"x.pe:1: blank"),
         ({}, r"x.hter or .*x.pe"),
     ],
 )
