@@ -129,7 +129,7 @@ system() {
   done
 }
 
-# finish OPTION...: exports the run that did best in validation, and writes the table.
+# finish OPTION...: exports the run that did best in validation, and writes the table and the report.
 # The last $controls systems are only there to compare with.
 controls=0
 # shellcheck disable=SC2120
@@ -146,6 +146,8 @@ finish() {
     fairseq-ext export "${checkpoints[best]}" --data "${runs[3 * best + 1]}" --out "$out/model"
   stage "Scoring" "$out/results.md" "${inputs[@]}" -- \
     fairseq-ext step results "${table[@]}" --title "$title" --out "$out/results.md" "$@"
+  stage "Writing $out/report.html" "$out/report.html" "${inputs[@]}" -- \
+    fairseq-ext step report "${table[@]}" --out "$out/report.html"
   echo && cat "$out/results.md"
   printf '\nTo translate: fairseq-ext translate %q < input.txt\n' "$out/model"
 }

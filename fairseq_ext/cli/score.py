@@ -6,7 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fairseq_ext.cli.common import add_encoding, encoding
-from fairseq_ext.text.files import read_lines
+from fairseq_ext.errors import InputError
+from fairseq_ext.text.files import match_lengths, read_lines
 from fairseq_ext.text.languages import get_language
 
 
@@ -17,6 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--lang", required=True, metavar="L", help="chooses the tokeniser")
     parser.add_argument("--ref", type=Path, required=True, metavar="REF")
     parser.add_argument("--json", action="store_true", help="instead of a Markdown table")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a web page")
+    parser.add_argument("--src", type=Path, metavar="SRC", help="sources, to show on that page")
     parser.add_argument("--no-ter", action="store_true", help="TER is slow on long sentences")
     add_encoding(parser)
     parser.add_argument("--ref-encoding", type=encoding, help="if the reference's is different")
@@ -30,5 +33,20 @@ def run(args: Namespace) -> None:
     language = get_language(args.lang)
     reference = args.ref, read_lines(args.ref, args.ref_encoding or args.encoding)
     hypotheses = [(path, read_lines(path, args.encoding)) for path in args.hypotheses]
+    sources = (
+        {args.src: read_lines(args.src, args.ref_encoding or args.encoding)} if args.src else {}
+    )
+    match_lengths(dict([reference, *hypotheses]) | sources)
+    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--report writes a web page, so it won't overwrite {args.report}")
     comparison = compare_files(language, reference, hypotheses, metrics)
+    if args.report:
+        from fairseq_ext.evaluation.report import Report
+
+        references, *translations = (
+            list(map(language.normalize, lines[: comparison.sentences]))
+            for _, lines in [reference, *hypotheses]
+        )
+        shown = sources.get(args.src, [])
+        Report(language, comparison, references, translations, shown).write(args.report)
     print(json.dumps(asdict(comparison), indent=2) if args.json else comparison.markdown())

@@ -32,17 +32,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     text.set_defaults(run=_write_hypotheses)
 
     results = steps.add_parser("results", help="write a table of test scores")
-    results.add_argument(
-        "--run",
-        dest="runs",
-        nargs=3,
-        action="append",
-        metavar=("NAME", "DATA", "DIR"),
-        required=True,
-    )
+    report = steps.add_parser("report", help="write an HTML page of scores and attention")
+    for step in (results, report):
+        step.add_argument(
+            "--run",
+            dest="runs",
+            nargs=3,
+            action="append",
+            metavar=("NAME", "DATA", "DIR"),
+            required=True,
+        )
+        step.add_argument("--out", type=Path, required=True)
+    report.set_defaults(run=_write_report)
     results.add_argument("--own-tokens", action="store_true", help="add BLEU on each run's tokens")
     results.add_argument("--title", required=True)
-    results.add_argument("--out", type=Path, required=True)
     results.set_defaults(run=_write_results)
 
     same = steps.add_parser("same-test", help="fail unless data folders share their test set")
@@ -106,6 +109,14 @@ def _write_results(args: Namespace) -> None:
     runs = [Run(name, Path(data), Path(folder)) for name, data, folder in args.runs]
     with replacing(args.out) as partial:
         write_lines(partial, [f"# {args.title}", "", results_table(runs, args.own_tokens)])
+
+
+def _write_report(args: Namespace) -> None:
+    from fairseq_ext.pipeline.results import Run, write_report
+
+    write_report(
+        [Run(name, Path(data), Path(folder)) for name, data, folder in args.runs], args.out
+    )
 
 
 def _check_test_sets(args: Namespace) -> None:

@@ -55,9 +55,13 @@ class Encoder(lowres_transformer.Encoder):
         if not 0 <= self._ignoring < 1:
             raise InputError("--parent-ignoring must be at least 0 and below 1")
 
+    def tree_weights(self, links: Tensor) -> Tensor:
+        """D, `batch × length × length`."""
+        return batch_weights(links, self._variance, self._lambdas)
+
     def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:
         links = nn.functional.pad(inputs["src_trees"], (0, 0, 0, packing.width - packing.length))
-        weights = batch_weights(links, self._variance, self._lambdas)
+        weights = self.tree_weights(links)
         if self.training and self._ignoring:
             weights = weights.masked_fill(torch.rand_like(weights[..., :1]) < self._ignoring, 1)
         weights = weights[:, None]

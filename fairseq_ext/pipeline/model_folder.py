@@ -57,10 +57,15 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
         TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, task.codec.lengths)
 
 
-def load(folder: Path) -> tuple[LowResourceTranslationTask, torch.nn.Module]:
-    state = read_checkpoint(folder / _WEIGHTS)
-    task = _task_for(folder, state)
-    return task, _build_model(folder / _WEIGHTS, state, task).eval()
+def load(folder: Path) -> tuple[LowResourceTranslationTask, Any]:
+    return load_checkpoint(folder / _WEIGHTS, folder)
+
+
+def load_checkpoint(path: Path, data: Path) -> tuple[LowResourceTranslationTask, Any]:
+    """The task for a data or model folder, and the model, ready to translate."""
+    state = read_checkpoint(path)
+    task = _task_for(data, state)
+    return task, _build_model(path, state, task).eval()
 
 
 def validation_score(run: Path) -> float:

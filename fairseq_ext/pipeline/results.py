@@ -11,6 +11,7 @@ from sacrebleu.metrics import BLEU
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.comparison import compare, markdown_table
+from fairseq_ext.evaluation.report import Report
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.files import read_lines
@@ -109,6 +110,30 @@ def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
         for row, same_system in zip(rows, seeds.values(), strict=True):
             row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
     return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"
+
+
+def write_report(runs: Sequence[Run], path: Path) -> None:
+    """Of each system's first seed."""
+    from fairseq_ext.pipeline.attention_maps import attention_maps
+
+    runs = [
+        next(run for run in runs if run.name == name)
+        for name in dict.fromkeys(r.name for r in runs)
+    ]
+    references, codec = shared_references([run.data for run in runs]), runs[0].codec
+    systems = {run.name: run.generated.text for run in runs}
+    comparison = compare(codec.target.language, references, [*systems.items()], ["bleu", "chrf"])
+    sources = read_lines(runs[0].data / f"test.{codec.source.language.code}")
+    maps = [
+        found
+        for run in runs
+        for found in attention_maps(
+            run.name, run.folder / "checkpoints/checkpoint_best.pt", run.data
+        )
+    ]
+    Report(codec.target.language, comparison, references, [*systems.values()], sources, maps).write(
+        path
+    )
 
 
 def _over_seeds(scores: list[float], baseline: list[float]) -> str:

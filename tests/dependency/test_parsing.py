@@ -133,6 +133,8 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     table = (out / "results.md").read_text()
     assert table.count("(p = ") == 8
     assert "random trees" in table
+    report = (out / "report.html").read_text()
+    assert (report.count("attention to the source"), report.count("weights, D")) == (5, 4)
 
     checkpoint = out / "near/checkpoints/checkpoint_best.pt"
     cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / "model")
