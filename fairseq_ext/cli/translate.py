@@ -20,6 +20,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="QE_MODEL",
         help="add a tab and the predicted HTER to each line",
     )
+    parser.add_argument(
+        "--exact", action="store_true", help="search with fairseq in fp32, not CTranslate2 in int8"
+    )
     parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     add_encoding(parser)
     parser.set_defaults(run=run)
@@ -31,7 +34,7 @@ def run(args: Namespace) -> None:
     from fairseq_ext.pipeline.translator import Translator
 
     device = "cpu" if args.cpu else None
-    translator = Translator.load(args.model, device)
+    translator = Translator.load(args.model, device, args.exact)
     estimator = None
     if args.quality:
         from fairseq_ext.pipeline.quality_estimator import QualityEstimator

@@ -12,6 +12,7 @@ from omegaconf import OmegaConf
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.regressor import RegressorNetwork
 from fairseq_ext.pipeline.estimator_folder import write_regressor
+from fairseq_ext.pipeline.quantizing import can_run, write_quantized
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.dependency_translation import DependencyTranslationTask
@@ -52,6 +53,8 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
     with writing_folder(out, "model") as folder:
         with (folder / _WEIGHTS).open("wb") as stream:
             torch.save(exported, stream)
+        if can_run(state["cfg"]["model"]) and (data / f"train.{task.cfg.source_lang}").is_file():
+            write_quantized(folder / _WEIGHTS, task.codec, folder)
         for path in task.model_files:
             shutil.copyfile(path, folder / path.name)
         TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, task.codec.lengths)
@@ -78,7 +81,9 @@ def validation_score(run: Path) -> float:
 def _task_for(
     folder: Path, state: dict[str, Any], reverse: bool = False
 ) -> LowResourceTranslationTask:
-    cfg = LowResourceTranslationConfig(data=str(folder))
+    cfg = LowResourceTranslationConfig(
+        data=str(folder), dataset_impl=None, required_seq_len_multiple=1
+    )
     kind: type[LowResourceTranslationTask] = DependencyTranslationTask  # serves any translator
     if reverse:
         kind, cfg.source_lang = DualTranslationTask, TextCodec.load(folder).target.language.code

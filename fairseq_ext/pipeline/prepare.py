@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -17,7 +18,9 @@ from fairseq_ext.text.cleaning import Selection
 from fairseq_ext.text.codec import Lengths, Rules, TextCodec
 from fairseq_ext.text.corpus import read_corpus
 from fairseq_ext.text.files import write_lines
+from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.text.subwords import Subwords, default_merge_count, learn_merges, write_codes
+from fairseq_ext.text.tables import sample
 
 MAX_PIECES = 1000  # fairseq's models have 1,024 positions
 
@@ -92,7 +95,10 @@ def write_data(
 
     kept = [number for split in splits.values() for number in split.kept]
     sources, targets = (text.lengths[kept] for text in pieces)
-    lengths = Lengths(int(sources.max()), round(float(targets.sum() / sources.sum()), 3))
+    several = fmean(len(split_sentences(sides[0].lines[n])) > 1 for n in sample(kept, 5000))
+    lengths = Lengths(
+        int(sources.max()), round(float(targets.sum() / sources.sum()), 3), round(several, 3)
+    )
     TextCodec.save(folder, *settings.sides, lengths)
     report = Report(
         {name: len(split.kept) for name, split in splits.items()},

@@ -30,14 +30,23 @@ class Translator:
         self.languages = engine.codec.source.language, engine.codec.target.language
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], device: str | None = None) -> Self:
-        """`device` is a torch device; by default a GPU if there is one."""
+    def load(
+        cls, path: str | os.PathLike[str], device: str | None = None, exact: bool = False
+    ) -> Self:
+        """`device` is a torch device; by default a GPU if there is one.
+
+        On a CPU a Transformer runs in int8 with a shortlist, unless `exact`.
+        """
         folder = Path(path)
         check_folder(folder, "model")  # before the seconds that torch takes to import
         if (folder / "moses.ini").is_file():
             from fairseq_ext.pipeline.phrase_model import PhraseModel
 
             return cls(PhraseModel(folder))
+        from fairseq_ext.pipeline import quantized_model
+
+        if not exact and quantized_model.suits(folder, device):
+            return cls(quantized_model.QuantizedModel(folder))
         from fairseq_ext.pipeline.neural_model import NeuralModel
 
         return cls(NeuralModel(folder, device))
@@ -45,14 +54,14 @@ class Translator:
     def translate(self, lines: Iterable[str], beam: int = 4, lenpen: float = 1.0) -> list[str]:
         """One translation for each line, in order. A blank line gives an empty one.
 
-        A line longer than any the model has seen is translated sentence by sentence.
+        A line is translated sentence by sentence, unless the corpus had many like it.
         """
         if isinstance(lines, str):
             raise TypeError("translate takes a list of lines, not one string")
         if beam < 1:
             raise InputError(f"the beam size must be at least 1, not {beam}")
         codec = self._engine.codec
-        parts = [split_to_fit(line, codec.source, codec.lengths.longest_source) for line in lines]
+        parts = [split_to_fit(line, codec.source, codec.lengths) for line in lines]
         distinct = list(dict.fromkeys(tuple(part) for line in parts for part in line))
         found = dict(zip(distinct, self._engine.search(distinct, beam, lenpen), strict=True))
         between = codec.target.language.sentence_separator

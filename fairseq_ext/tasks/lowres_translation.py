@@ -194,8 +194,7 @@ class LowResourceTranslationTask(TranslationTask):
         generator = super().build_generator(models, args, **kwargs)
         if type(getattr(generator, "search", None)) is BeamSearch:
             if (generator.max_len_a, generator.max_len_b) == _FAIRSEQ_LENGTH_LIMIT:
-                generator.max_len_a = 2 * self.codec.lengths.target_per_source
-                generator.max_len_b = 15
+                generator.max_len_a, generator.max_len_b = self.codec.lengths.limit
             limit = generator.max_len_a, generator.max_len_b
             generator.search = OwnLengthBeamSearch(self.tgt_dict, *limit)
             generator.should_set_src_lengths = True

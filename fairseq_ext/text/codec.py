@@ -121,6 +121,13 @@ class Lengths:
 
     longest_source: int
     target_per_source: float
+    #: The share of source lines that hold more than one sentence.
+    several_sentences: float = 0.0
+
+    @property
+    def limit(self) -> tuple[float, int]:
+        """a and b, such that a translation ends by a · its source's length + b."""
+        return 2 * self.target_per_source, 15
 
 
 @dataclass(frozen=True)
@@ -148,7 +155,9 @@ class TextCodec:
     def turned(self) -> Self:
         """For the other direction."""
         longest, ratio = self.lengths.longest_source, self.lengths.target_per_source
-        lengths = Lengths(round(longest * ratio), round(1 / ratio, 3))
+        lengths = Lengths(
+            round(longest * ratio), round(1 / ratio, 3), self.lengths.several_sentences
+        )
         return type(self)(self.folder, self.target, self.source, lengths)
 
     @property

@@ -10,8 +10,8 @@ from torch.testing import assert_close
 
 from fairseq_ext import InputError, Translator
 from fairseq_ext.pipeline.model_folder import export, validation_score
-from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.text.sentences import split_to_fit
+from fairseq_ext.text.codec import Lengths, TextCodec
+from fairseq_ext.text.sentences import split_sentences, split_to_fit
 
 ENGLISH, CHINESE = list(sample.UNSEEN), list(sample.UNSEEN.values())
 
@@ -22,8 +22,37 @@ def model(trained, tmp_path):
 
 
 def test_translate_agrees_with_fairseq_generate(trained, model):
-    output = run("fairseq-ext", "translate", model, stdin=(trained / "data/test.en").read_bytes())
+    text = (trained / "data/test.en").read_bytes()
+    output = run("fairseq-ext", "translate", model, "--exact", stdin=text)
     assert output.splitlines() == lines(trained / "test.hyp")
+
+
+def test_a_transformer_translates_in_int8_without_torch(trained, model):
+    program = (
+        "import sys, fairseq_ext\n"
+        "print(*fairseq_ext.Translator.load(sys.argv[1], 'cpu').translate(sys.stdin), sep='\\n')\n"
+        "assert 'torch' not in sys.modules"
+    )
+    output = run("python", "-c", program, model, stdin=(trained / "data/test.en").read_bytes())
+    exact = lines(trained / "test.hyp")
+    assert sum(map(str.__eq__, output.splitlines(), exact)) >= 0.97 * len(exact)
+
+
+def test_a_short_line_of_two_sentences_is_translated_whole(model):
+    found = Translator.load(model).translate(["I like to eat rice. We like to read books."])
+    assert found == ["我喜欢吃米饭。我们喜欢读书。"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Mr. J. Smith left the U.S. Army.", "So did I.", "Why?"],
+        ["Am 18. Mai kam er.", "Es war 1990.", "Gut."],
+        ["他说：“走吧。”", "好！"],
+    ],
+)
+def test_sentences_do_not_end_at_abbreviations(sentences):
+    assert split_sentences((" " if sentences[0].isascii() else "").join(sentences)) == sentences
 
 
 def test_one_line_comes_out_for_each_line_in(model):
@@ -55,7 +84,7 @@ def test_a_line_is_answered_before_the_input_ends_and_a_closed_pipe_is_quiet(mod
 def test_a_long_line_is_cut_without_losing_a_piece(model):
     source = TextCodec.load(model).source
     line = "Tom likes tea and " * 40 + "milk. " + "y" * 25
-    parts = split_to_fit(line, source, 10)
+    parts = split_to_fit(line, source, Lengths(10, 1))
     assert max(map(len, parts)) == 100
     assert [piece for part in parts for piece in part] == source.encode(line)
 

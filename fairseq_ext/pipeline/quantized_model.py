@@ -1,0 +1,56 @@
+"""A model folder, searched by CTranslate2 on the CPU. Nothing here imports torch."""
+
+import os
+from pathlib import Path
+
+import ctranslate2
+
+from fairseq_ext.errors import loading
+from fairseq_ext.hardware import usable_cores
+from fairseq_ext.text.codec import TextCodec
+
+_BATCH = 64  # sentences
+_MOST_PIECES = 1000  # The models have 1,024 positions.
+
+
+def suits(folder: Path, device: str | None) -> bool:
+    on_cpu = device == "cpu" if device else not ctranslate2.get_cuda_device_count()
+    return on_cpu and (folder / "model.bin").is_file()
+
+
+class QuantizedModel:
+    def __init__(self, folder: Path, shortlist: bool = True) -> None:
+        self.codec = TextCodec.load(folder)
+        self._shortlist = shortlist
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        # A batch for each core is faster than all cores on each batch.
+        workers = int(threads) if threads.isdecimal() else usable_cores()
+        with loading(str(folder / "model.bin")):
+            self._model = ctranslate2.Translator(
+                str(folder), inter_threads=workers, intra_threads=1
+            )
+
+    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
+        order = sorted(sentences, key=len, reverse=True)
+        pending = []
+        for start in range(0, len(order), _BATCH):
+            pending += self._model.translate_batch(
+                list(map(list, order[start : start + _BATCH])),
+                asynchronous=True,
+                beam_size=beam,
+                length_penalty=lenpen,
+                max_input_length=0,
+                max_decoding_length=self._limit(order[start]),
+                use_vmap=self._shortlist,
+                disable_unk=True,
+                suppress_sequences=[["<s>"]],
+            )
+        found = {
+            pieces: result.result().hypotheses[0][: self._limit(pieces)]
+            for pieces, result in zip(order, pending, strict=True)
+        }
+        return [self.codec.target.decode(" ".join(found[pieces])) for pieces in sentences]
+
+    def _limit(self, pieces: tuple[str, ...]) -> int:
+        a, b = self.codec.lengths.limit
+        return min(int(a * len(pieces) + b), _MOST_PIECES)

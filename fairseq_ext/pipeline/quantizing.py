@@ -1,0 +1,61 @@
+"""A Transformer checkpoint to CTranslate2's files: int8 weights, and a lexical shortlist."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fairseq_ext.text.alignment import ibm1_table
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.text.tables import sample
+
+_ALWAYS_LISTED = 1000  # of the most frequent target pieces
+_PAIRS_TO_ALIGN = 50_000
+
+
+def can_run(settings: Any) -> bool:
+    """Whether CTranslate2 has the model that these settings of a checkpoint describe."""
+    if not isinstance(settings, Namespace):
+        return False
+    alike = ("normalize_before", "attention_heads", "embed_dim")
+    return (
+        settings.arch in ("lowres_transformer", "transformer")
+        and settings.activation_fn in ("relu", "gelu")
+        and all(vars(settings)[f"encoder_{n}"] == vars(settings)[f"decoder_{n}"] for n in alike)
+        and settings.decoder_input_dim == settings.decoder_output_dim == settings.decoder_embed_dim
+        and not settings.no_token_positional_embeddings
+        and not (settings.no_cross_attention or settings.cross_self_attention)
+        and not settings.adaptive_softmax_cutoff
+    )
+
+
+def write_quantized(checkpoint: Path, codec: TextCodec, folder: Path) -> None:
+    """`codec` is the data folder's."""
+    from ctranslate2.converters import FairseqConverter
+
+    with TemporaryDirectory(dir=folder) as scratch:
+        converter = FairseqConverter(str(checkpoint), str(codec.folder))
+        converted = Path(converter.convert(f"{scratch}/converted", quantization="int8"))
+        for path in list(converted.iterdir()):
+            path.replace(folder / path.name)
+    write_lines(folder / "vmap.txt", _shortlist(codec))
+
+
+def _shortlist(codec: TextCodec) -> Iterator[str]:
+    """The target pieces that a source piece makes worth scoring; first, those that always are."""
+    sources, targets = (
+        list(
+            map(
+                side.encode,
+                sample(read_lines(codec.folder / f"train.{side.language.code}"), _PAIRS_TO_ALIGN),
+            )
+        )
+        for side in (codec.source, codec.target)
+    )
+    counts = Counter(piece for pieces in targets for piece in pieces)
+    yield "\t" + " ".join(piece for piece, _ in counts.most_common(_ALWAYS_LISTED))
+    for piece, translations in ibm1_table(sources, targets).items():
+        yield f"{piece}\t{' '.join(sorted({*translations, piece}))}"
