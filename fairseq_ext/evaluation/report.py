@@ -95,7 +95,9 @@ class Report:
         )
         several = len(self.translations) > 1
         yield f"<h2>{'Where the systems differ most' if several else 'The worst translations'}</h2>"
-        ranking = -np.ptp(scores, axis=1) if several else scores[:, 0]
+        gaps = np.ptp(scores, axis=1) if several else 100 - scores[:, 0]
+        # Or the list would be of one-word lines, which score 0 or 100.
+        ranking = -gaps * np.log1p([len(line) for line in self.references])
         for number in ranking.argsort(kind="stable")[:_SENTENCES_SHOWN]:
             rows = [("source", _text(self.sources[number]), "")] if self.sources else []
             rows.append(("reference", _text(self.references[number], self.language.code), "chrF"))

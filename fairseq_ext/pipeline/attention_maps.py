@@ -11,7 +11,7 @@ from fairseq_ext.evaluation.report import HeatMap
 from fairseq_ext.pipeline.model_folder import load_checkpoint
 from fairseq_ext.text.files import read_lines
 
-_WANTED_CHARACTERS = 30  # in the reference, which all systems share
+_WANTED_CHARACTERS = 15  # in the reference, which all systems share
 
 
 @torch.no_grad()
