@@ -11,7 +11,7 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import loading
 from fairseq_ext.modules.precision import has_native_bf16, round_up
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.storage import read_json, write_json
@@ -30,9 +30,9 @@ _NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 class PretrainedEncoder(nn.Module):
     """Any BERT-like model that transformers knows. Saved, it needs no hub."""
 
-    def __init__(self, model: nn.Module, tokenizer: Tokenizer) -> None:
+    def __init__(self, model: Any, tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.model: Any = model
+        self.model = model
         self.size: int = self.model.config.hidden_size
         self.depth: int = self.model.config.num_hidden_layers
         self.most_pieces: int = min(self.model.config.max_position_embeddings - 2, 512) - 16
@@ -90,8 +90,9 @@ class PretrainedEncoder(nn.Module):
     def frame(self, *texts: Words) -> Framed:
         """One or two texts between the encoder's own marks, and for each piece the word of the
         last text that it belongs to, or -1."""
-        template = self._tokenizer.encode(*["a"] * len(texts))
-        pieces, owners = [], []
+        template = self._tokenizer.encode("a", "a" if len(texts) > 1 else None)
+        pieces: list[int] = []
+        owners: list[int] = []
         slots = zip(template.sequence_ids, template.ids, strict=True)
         for text, slot in groupby(slots, lambda pair: pair[0]):
             words = [[piece for _, piece in slot]] if text is None else texts[text]
@@ -130,9 +131,16 @@ def _wanted(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Module:
     config = transformers.AutoConfig.for_model(**_wanted(settings) | _NO_DROPOUT)
-    model = transformers.MODEL_MAPPING[type(config)].from_pretrained(
-        name, config=config, dtype=torch.float32, attn_implementation="eager", **source
+    model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
+        name,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation="eager",
+        output_loading_info=True,
+        **source,
     )
+    if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
+        raise ValueError(f"it has no weights for {missing[0]}")
     model.pooler = None
     return model
 
@@ -144,8 +152,7 @@ def _loading(what: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        yield
-    except Exception as error:  # What transformers raises depends on what is wrong.
-        raise InputError(f"can't load {what}: {' '.join(str(error).split())[:300]}") from error
+        with loading(what):
+            yield
     finally:
         transformers.logging.set_verbosity(verbosity)

@@ -11,6 +11,7 @@ from sacrebleu.metrics import BLEU
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.comparison import compare, markdown_table
+from fairseq_ext.evaluation.report import Report
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.files import read_lines
@@ -98,11 +99,48 @@ def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
         header[1:] = [f"{metric}, first seed" for metric in by_seed[0].signatures]
         for metric in by_seed[0].signatures:
             header.append(f"{metric}, {len(by_seed)} seeds")
-            for index, row in enumerate(rows):
-                scores = [seed.systems[index].scores[metric].score for seed in by_seed]
-                row.append(f"{mean(scores):.2f} (s.d. {stdev(scores):.2f})")
+            scores = [
+                [seed.systems[index].scores[metric].score for seed in by_seed]
+                for index in range(len(rows))
+            ]
+            for row, own in zip(rows, scores, strict=True):
+                row.append(_over_seeds(own, scores[0]))
     if own_tokens:
         header.append("own-token BLEU")
         for row, same_system in zip(rows, seeds.values(), strict=True):
             row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
     return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"
+
+
+def write_report(runs: Sequence[Run], path: Path) -> None:
+    """Of each system's first seed."""
+    from fairseq_ext.pipeline.attention_maps import attention_maps
+
+    runs = [
+        next(run for run in runs if run.name == name)
+        for name in dict.fromkeys(r.name for r in runs)
+    ]
+    references, codec = shared_references([run.data for run in runs]), runs[0].codec
+    systems = {run.name: run.generated.text for run in runs}
+    comparison = compare(codec.target.language, references, [*systems.items()], ["bleu", "chrf"])
+    sources = read_lines(runs[0].data / f"test.{codec.source.language.code}")
+    maps = [
+        found
+        for run in runs
+        for found in attention_maps(
+            run.name, run.folder / "checkpoints/checkpoint_best.pt", run.data
+        )
+    ]
+    Report(codec.target.language, comparison, references, [*systems.values()], sources, maps).write(
+        path
+    )
+
+
+def _over_seeds(scores: list[float], baseline: list[float]) -> str:
+    """The bootstrap knows only the test set's luck. Welch's t-test asks about training's."""
+    from scipy.stats import ttest_ind
+
+    summary = f"s.d. {stdev(scores):.2f}"
+    if scores is not baseline and (stdev(scores) or stdev(baseline)):
+        summary += f", t-test p = {ttest_ind(scores, baseline, equal_var=False).pvalue:.3f}"
+    return f"{mean(scores):.2f} ({summary})"

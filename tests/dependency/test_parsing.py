@@ -87,10 +87,10 @@ def test_given_trees_stay_with_their_sentences_through_cleaning(cli, tmp_path):
     ]
     assert np.load(tmp_path / "data/train.trees.npy").tolist() == expected
 
-    write(corpus, [*pairs, "big big big cat sees fish\t大大大猫见鱼"])
+    write(corpus, [*pairs, f"big big {pairs[0]}大大"])
     error = cli("prepare", *options, "--out", tmp_path / "other", status=1)
     assert "corpus.tsv:61: this sentence has no tree" in error
-    assert "It has 6 words; the closest tree, at" in error
+    assert f"It has {len(found[0][0]) + 2} words; the closest tree, at {trees}:1," in error
     assert not (tmp_path / "other").exists()
 
 
@@ -117,14 +117,24 @@ def test_stanza_pipeline_is_used_and_kept(cli, folder, tmp_path):
     assert tree.heads == [3, 1, 0, 3]
 
 
+def test_sweep_trains_a_parser_on_the_users_trees(folder, encoder, tmp_path):
+    command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
+    options = "--conllu", folder / "th.conllu", "--encoder", encoder, "--sweep", "layers"
+    output = run(*command, *options, "--out", tmp_path, "--updates", 2, "--", *TINY_TRANSFORMER)
+    assert "| layer 1, λ = 0.65,0.20,0.15 " in output and "layer 2" not in output
+    assert sources.load(tmp_path / "data").parse([["แมว", "กิน", "ปลา"]])[0].heads == [2, 0, 2]
+
+
 def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_path):
     out = tmp_path / "run"
     command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
     options = "--parser", parser, "--out", out, "--updates", 150, "--merges", 30
-    run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dropout", 0)
+    run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
     table = (out / "results.md").read_text()
     assert table.count("(p = ") == 8
     assert "random trees" in table
+    report = (out / "report.html").read_text()
+    assert (report.count("attention to the source"), report.count("weights, D")) == (5, 4)
 
     checkpoint = out / "near/checkpoints/checkpoint_best.pt"
     cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / "model")
