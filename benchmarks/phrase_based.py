@@ -1,4 +1,4 @@
-"""How long `smt tables` takes as the corpus grows, and how fast `smt decode` translates.
+"""How long `smt align` and `smt tables` take, and how fast `smt decode` translates.
 
 Run it on an idle machine. Times include start-up, except where loading is taken out.
 """
@@ -14,6 +14,11 @@ from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.text.files import read_lines, write_lines
 
 SMT = ["fairseq-ext", "smt"]
+
+
+def time_alignment(args: Namespace) -> str:
+    run = measure([*SMT, "align", "--src", args.src, "--tgt", args.tgt, "--out", args.align])
+    return f"{run.output.strip()}: {run.seconds:.1f} s, {run.peak_megabytes:,.0f} MB"
 
 
 def time_tables(args: Namespace) -> str:
@@ -51,8 +56,10 @@ def time_decoding(args: Namespace) -> str:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     steps = parser.add_subparsers(required=True)
-    tables = steps.add_parser("tables")
+    align, tables = steps.add_parser("align"), steps.add_parser("tables")
+    align.set_defaults(run=time_alignment)
     for side in ("src", "tgt", "align"):
+        align.add_argument(side, type=Path)
         tables.add_argument(side, type=Path)
     tables.add_argument("--pairs", nargs="+", type=int, default=[27_500, 55_000, 110_000])
     tables.set_defaults(run=time_tables)

@@ -38,12 +38,16 @@ def _align(parser: ArgumentParser) -> None:
 
 
 def _write_links(args: Namespace) -> None:
+    from fairseq_ext.phrase_based.cores import default_cores
     from fairseq_ext.phrase_based.corpus import read_links, read_pairs, write_links
     from fairseq_ext.text.alignment import align
 
     check_output(args.out, args.src, args.tgt)
     sides = read_pairs(args.src, args.tgt)
-    links = read_links(args.links, *sides) if args.links else align(*sides, args.seed)
+    if args.links:
+        links = read_links(args.links, *sides)
+    else:
+        links = align(*sides, args.seed, default_cores())
     write_links(args.out, links)
     print(f"{sum(map(len, links)):,} links in {len(links):,} sentence pairs")
 

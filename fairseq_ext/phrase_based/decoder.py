@@ -1,15 +1,14 @@
 """Translates tokenised sentences with a system described by a `moses.ini`."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from fairseq_ext.hardware import usable_cores
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.config import Config, format_feature
+from fairseq_ext.phrase_based.cores import default_cores
 from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.derivations import best_paths, path_features
 from fairseq_ext.phrase_based.options import WINDOW, Models, Offer
@@ -57,8 +56,7 @@ class Decoder:
     def __init__(self, config: Config, threads: int | None = None) -> None:
         self.config = config
         self._models = Models(config)
-        chosen = os.environ.get("OMP_NUM_THREADS", "")
-        self._threads = threads or (chosen.isdecimal() and int(chosen)) or usable_cores()
+        self._threads = threads or default_cores()
 
     def decode(self, sentences: Sequence[Sentence], derivations: int = 1) -> Iterator[Derivations]:
         config = self.config

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from thot.alignment import AlignmentModel, EflomalAlignmentModel, Ibm1AlignmentModel
+from thot.common import WordAlignmentMatrix
 
 Sentences = Sequence[Sequence[str]]
 #: (source position, target position), from 0.
@@ -12,27 +13,42 @@ Link = tuple[int, int]
 _LEAST_PROBABILITY = 0.01
 
 
-def align(sources: Sentences, targets: Sentences, seed: int = 1) -> list[list[Link]]:
+def align(
+    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1
+) -> list[list[Link]]:
     """eflomal (Östling and Tiedemann, 2016) in both directions, joined by grow-diag-final-and.
 
     A pair with an empty side, or with over 1,024 words on one, gets no links.
     """
-    models = EflomalAlignmentModel(), EflomalAlignmentModel()
-    for model, sides in zip(models, [(sources, targets), (targets, sources)], strict=True):
-        model.seed = seed
-        model.deterministic = True
-        model.emit_training_alignments = True
-        _start(model, *sides)
-        _train(model, model.scheduled_iterations)
+    from joblib import Parallel, delayed
 
-    links = []
-    for number in range(len(sources)):
-        forward, backward = (model.get_training_alignment(number)[1] for model in models)
-        backward.transpose()
-        forward.grow_diag_final_and(backward)
-        rows, columns = forward.to_numpy().nonzero()
-        links.append(list(zip(rows.tolist(), columns.tolist(), strict=True)))
-    return links
+    # A repeatable run of Thot has one thread, so each direction gets a process.
+    directions = Parallel(min(cores, 2))(
+        delayed(_align_one_way)(*sides, seed) for sides in [(sources, targets), (targets, sources)]
+    )
+    return list(map(_symmetrize, *directions))
+
+
+def _align_one_way(sources: Sentences, targets: Sentences, seed: int) -> list[list[int]]:
+    """For each target word, the position of its source word counted from 1, or 0 for none."""
+    model = EflomalAlignmentModel()
+    model.seed = seed
+    model.deterministic = True
+    model.emit_training_alignments = True
+    _start(model, sources, targets)
+    _train(model, model.scheduled_iterations)
+    return [model.get_training_alignment(n)[1].to_list() for n in range(len(sources))]
+
+
+def _symmetrize(by_target: list[int], by_source: list[int]) -> list[Link]:
+    forward = WordAlignmentMatrix(len(by_source), len(by_target))
+    backward = WordAlignmentMatrix(len(by_target), len(by_source))
+    forward.put_list(by_target)
+    backward.put_list(by_source)
+    backward.transpose()
+    forward.grow_diag_final_and(backward)
+    rows, columns = forward.to_numpy().nonzero()
+    return list(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
 def ibm1_table(

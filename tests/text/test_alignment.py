@@ -16,7 +16,7 @@ def test_links_of_a_word_for_word_language_are_found():
 def test_the_seed_decides_links_that_the_text_does_not():
     words = [[f"{n}{letter}" for letter in "abcd"] for n in range(4)]
     sides = words, [sentence[:3] for sentence in words]
-    assert align(*sides, seed=1) == align(*sides, seed=1) != align(*sides, seed=2)
+    assert align(*sides, seed=1) == align(*sides, seed=1, cores=2) != align(*sides, seed=2)
 
 
 def test_one_round_of_model_1_shares_each_target_word_equally():
