@@ -41,11 +41,11 @@ def _write_tuned(args: Namespace) -> None:
     from fairseq_ext.phrase_based.config import read_config
     from fairseq_ext.phrase_based.corpus import read_pairs
     from fairseq_ext.phrase_based.decoder import Decoder
-    from fairseq_ext.phrase_based.tuning import tune
+    from fairseq_ext.phrase_based.tuning import Round, tune
     from fairseq_ext.pipeline.phrase_results import save_tuning
 
     sides = read_pairs(args.src, args.tgt)
-    rounds = []
+    rounds: list[Round] = []
     for one in tune(
         Decoder(read_config(args.config), args.threads), *sides, args.rounds, args.seed
     ):

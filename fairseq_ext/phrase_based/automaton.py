@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_ext.phrase_based.compiled import Array, compiled, inner
+from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
 from fairseq_ext.text.ngrams import START, NgramModel
 
 #: The empty history. The unigram of word w is node w + 1, and longer n-grams follow.
@@ -53,7 +53,7 @@ def build_automaton(model: NgramModel) -> Automaton:
 def _link(lm: Automaton, parents: Array) -> None:
     for node in range(1, len(parents)):
         if parents[node] != ROOT:
-            lm.suffixes[node] = _find(lm, np.int64(lm.suffixes[parents[node]]), lm.words[node])[0]
+            lm.suffixes[node] = _find(lm, widen(lm.suffixes[parents[node]]), lm.words[node])[0]
         matters = lm.children[node] < lm.children[node + 1] or lm.backoffs[node] != 0
         lm.states[node] = node if matters else lm.states[lm.suffixes[node]]
     for node in range(len(parents) - 1, 0, -1):
@@ -65,7 +65,7 @@ def _find(lm: Automaton, state: int, word: int) -> tuple[int, float]:
     """The longest listed n-gram that ends in `word`, and the backoffs paid to reach it."""
     paid = 0.0
     while state != ROOT:
-        node = np.int64(lm.children[state])
+        node = widen(lm.children[state])
         count = lm.children[state + 1] - node
         while count > 1:  # A binary search with no branch to mispredict.
             half = count >> 1
@@ -80,13 +80,13 @@ def _find(lm: Automaton, state: int, word: int) -> tuple[int, float]:
 
 @inner
 def first_state(lm: Automaton) -> int:
-    return np.int64(lm.states[START + 1])
+    return widen(lm.states[START + 1])
 
 
 @inner
 def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
     node, paid = _find(lm, state, word)
-    return paid + lm.scores[node], np.int64(lm.states[node])
+    return paid + lm.scores[node], widen(lm.states[node])
 
 
 @compiled
@@ -95,7 +95,7 @@ def score_alone(lm: Automaton, starts: Array, words: Array) -> tuple[Array, Arra
     it can score with anything there."""
     scores, ceilings = np.empty(len(words)), np.empty(len(words))
     for phrase in range(len(starts) - 1):
-        state = np.int64(ROOT)
+        state = widen(ROOT)
         for place in range(starts[phrase], starts[phrase + 1]):
             node, paid = _find(lm, state, words[place])
             scores[place], ceilings[place] = paid + lm.scores[node], lm.ceilings[node]

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+#: numba compiles a function again for each width of integer, and for each literal, passed to it.
+widen: Any = np.int64
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 #: For functions that allocate nothing. Counting references to their arrays, at every call, would

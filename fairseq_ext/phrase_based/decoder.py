@@ -62,8 +62,8 @@ class Decoder:
         config = self.config
         weights = config.by_feature(config.weight_vector)
         settings = Settings(
-            *weights["Distortion0"],
-            *weights["LM0"],
+            weights["Distortion0"][0],
+            weights["LM0"][0],
             config.distortion_limit if 0 <= config.distortion_limit < WINDOW else WINDOW,
             config.stack,
             -math.log(config.beam_threshold) if 0 < config.beam_threshold < 1 else math.inf,

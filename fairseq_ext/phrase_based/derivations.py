@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
-from fairseq_ext.phrase_based.compiled import Array, compiled, inner
+from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
 from fairseq_ext.phrase_based.options import Options
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
 from fairseq_ext.phrase_based.search import EMPTY, orientation
@@ -20,7 +20,7 @@ def best_paths(pool: Array, complete: Array, count: int, length: int) -> tuple[A
     for rank in range(count):
         queue[rank].total = -np.inf
     for place in complete:
-        _enqueue(queue, pool[place].score, np.int64(0), np.int64(0), place)
+        _enqueue(queue, pool[place].score, widen(0), widen(0), place)
 
     totals, paths = np.zeros(count), np.zeros((count, length), np.int64)
     rank = 0
@@ -35,7 +35,7 @@ def best_paths(pool: Array, complete: Array, count: int, length: int) -> tuple[A
             rival = pool[place].rival if pool[place].future > -np.inf else EMPTY
             while rival != EMPTY:
                 loss = pool[place].score - pool[rival].score
-                _enqueue(queue, totals[rank] - loss, rank, depth, np.int64(rival))
+                _enqueue(queue, totals[rank] - loss, rank, depth, widen(rival))
                 rival = pool[rival].rival
             place, depth = pool[place].previous, depth + 1
         rank += 1
@@ -68,7 +68,7 @@ def path_features(pool: Array, paths: Array, options: Options, lm: Automaton) ->
                 continue
             old, new = pool[before], pool[place]
             if classes:
-                label = orientation(old, np.int64(new.start), np.int64(new.stop), classes)
+                label = orientation(old, widen(new.start), widen(new.stop), classes)
                 values[label] += options.reordering[new.option, PREVIOUS, label]
                 if before != EMPTY:
                     values[classes + label] += options.reordering[old.option, NEXT, label]

@@ -28,7 +28,7 @@ def encode(sides: Sequence[Vectors], targets: list[str], sources: list[str]) -> 
 
 
 def describe(sides: Sequence[Vectors]) -> list[SideLayout]:
-    return [SideLayout(*vectors.word_vectors.shape, vectors.fingerprint) for vectors in sides]
+    return [SideLayout(len(v.word_vectors), v.word_vectors.shape[1], v.fingerprint) for v in sides]
 
 
 @collector_paused()

@@ -1,6 +1,7 @@
 """Batch MIRA (Cherry and Foster, 2012): weights that rank a pool of translations by BLEU."""
 
 import math
+from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Pool(NamedTuple):
     statistics: Array
 
 
-def bleu_statistics(hypotheses: list[Sentence], reference: Sentence) -> Array:
+def bleu_statistics(hypotheses: Sequence[Sentence], reference: Sentence) -> Array:
     numbers = {word: number for number, word in enumerate(reference)}
     words = np.fromiter(map(numbers.get, chain.from_iterable(hypotheses), repeat(-1)), np.int64)
     starts = np.cumsum([0, *map(len, hypotheses)])

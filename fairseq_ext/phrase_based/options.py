@@ -109,10 +109,16 @@ class Models:
         texts = [texts[number] for number in kept.tolist()]
         word_starts, words, _, word_ceilings = self._score_words(texts)
         options = Options(
-            np.searchsorted(owners[kept], np.arange(len(groups) + 1)),
-            estimates[ranked[ranks == 0]],
-            *(word_starts, words, word_ceilings),
-            *(values[kept] for values in (features, ceilings, reordering, costs, bounds)),
+            firsts=np.searchsorted(owners[kept], np.arange(len(groups) + 1)),
+            estimates=estimates[ranked[ranks == 0]],
+            word_starts=word_starts,
+            words=words,
+            word_ceilings=word_ceilings,
+            features=features[kept],
+            ceilings=ceilings[kept],
+            reordering=reordering[kept],
+            costs=costs[kept],
+            bounds=bounds[kept],
             next_kinds=_number_rows(reordering[kept, NEXT]),
         )
         return Offer(options, texts, charts)
@@ -132,7 +138,8 @@ class Models:
         starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
         numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
         words = np.fromiter(numbers, np.int32, starts[-1])
-        return starts, words, *score_alone(self.automaton, starts, words)
+        alone, ceilings = score_alone(self.automaton, starts, words)
+        return starts, words, alone, ceilings
 
 
 def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
-from fairseq_ext.phrase_based.compiled import Array, compiled, inner
+from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
 from fairseq_ext.phrase_based.options import Options
 from fairseq_ext.phrase_based.orientations import (
     DISCONTINUOUS,
@@ -187,7 +187,7 @@ def _extend(
     shared = old.score - settings.distortion_weight * abs(start - old.stop)
     if classes and place != EMPTY:
         shared += options.costs[old.option, NEXT, label]
-    gap, window = np.int64(old.gap), old.window | span
+    gap, window = widen(old.gap), old.window | span
     while window & 1:
         gap, window = gap + 1, window >> 1
 
@@ -201,7 +201,7 @@ def _extend(
         if classes:
             score += options.costs[option, PREVIOUS, label]
         # The score falls to its true value word by word, unless it falls too far.
-        state = np.int64(old.state)
+        state = widen(old.state)
         for word in range(options.word_starts[option], options.word_starts[option + 1]):
             if score + hope < stack.floor[0]:
                 break
@@ -249,7 +249,7 @@ def _recall(lm: Automaton, state: int, word: int, memo: Array) -> tuple[float, i
     if entry.key != key:
         entry.key = key
         entry.score, entry.state = advance(lm, state, word)
-    return entry.score, np.int64(entry.state)
+    return entry.score, widen(entry.state)
 
 
 @inner
@@ -290,7 +290,7 @@ def _signature(hypothesis: Any, options: Options) -> tuple[int, int, int, int]:
     start = hypothesis.start if options.costs.shape[2] else 0
     positions = hypothesis.gap << 32 | hypothesis.stop << 16 | start
     kind = options.next_kinds[hypothesis.option]
-    return hypothesis.window, positions, np.int64(hypothesis.state), kind
+    return hypothesis.window, positions, widen(hypothesis.state), kind
 
 
 @inner

@@ -115,9 +115,10 @@ def _extract_corpus(
 
 
 def _tally(pairs: Array, labels: Array, classes: int) -> Array:
-    counts = np.zeros((pairs.max() + 1, 2, classes), np.int32)
-    for direction in (0, 1):
-        np.add.at(counts, (pairs, direction, labels[:, direction]), 1)
+    counts = np.empty((pairs.max() + 1, 2, classes), np.int32)
+    for direction, label in np.ndindex(2, classes):
+        members = pairs[labels[:, direction] == label]
+        counts[:, direction, label] = np.bincount(members, minlength=len(counts))
     return counts
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import ENV, run, write
+from scipy.special import expit
 
 from fairseq_ext import InputError
 from fairseq_ext.models.orientation import OrientationModelConfig, OrientationRNN
@@ -56,17 +57,33 @@ def log(folder):
     )
 
 
-def test_inference_equals_gensims_from_the_same_start(gensim_model, vectors, monkeypatch):
-    zeros = np.zeros(16, np.float32)
-    monkeypatch.setattr(
-        "gensim.models.doc2vec.pseudorandom_weak_vector", lambda *_, **__: zeros.copy()
-    )
+def infer(model, phrase, sigmoid):
+    """The rule for a new phrase, written plainly on gensim's own arrays."""
+    words = [word for word in phrase.split() if word in model.wv]
+    padded = ["\0"] * 5 + words + ["\0"] * 5
+    vector = np.zeros(model.vector_size)
+    for rate, (n, word) in product(np.linspace(0.025, 0.0001, 5), enumerate(words)):
+        weights = model.syn1[model.wv.get_vecattr(word, "point")]
+        logits = weights @ np.append(vector, model.wv[padded[n : n + 5] + padded[n + 6 : n + 11]])
+        errors = (1.0 - model.wv.get_vecattr(word, "code") - sigmoid(logits)) * (abs(logits) < 6)
+        vector += rate * errors @ weights[:, : len(vector)]
+    return vector
+
+
+def gensims_sigmoid(logits):
+    """Its table has 1,000 entries from -6 to 6, and it takes 83 of them for each unit."""
+    return expit(np.floor((logits + 6) * 83) * 12 / 1000 - 6)
+
+
+@pytest.mark.parametrize("phrase", ["a", "j c", "d unseen a h", "a b c d e f g j j"])
+def test_inference_is_gensims_with_an_exact_sigmoid(gensim_model, vectors, monkeypatch, phrase):
+    start = "gensim.models.doc2vec.pseudorandom_weak_vector"
+    monkeypatch.setattr(start, lambda size, **_: np.zeros(size, np.float32))
     monkeypatch.setattr(gensim_model, "sample", 0)
-    phrases = ["a", "j c", "d unseen a h", "a b c d e f g j j", "j c"]
-    for phrase, ours in zip(phrases, vectors.encode(phrases)[1], strict=True):
-        theirs = gensim_model.infer_vector(phrase.split(), epochs=5)
-        # gensim reads its sigmoid from a table, in which that of 0 is 0.494.
-        assert np.linalg.norm(ours - theirs) < 0.05 * np.linalg.norm(theirs)
+    theirs = gensim_model.infer_vector(phrase.split(), epochs=5)
+    assert theirs == pytest.approx(infer(gensim_model, phrase, gensims_sigmoid), abs=1e-5)
+    ours = vectors.encode(["j c", phrase, "j c"])[1][1]
+    assert ours == pytest.approx(infer(gensim_model, phrase, expit), abs=1e-6)
 
 
 def test_vectors_are_the_same_in_another_process_with_another_hash_seed(vectors, tmp_path):
