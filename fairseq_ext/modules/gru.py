@@ -19,7 +19,7 @@ class GRU(nn.GRUCell):
         offsets = nn.functional.pad(gate_inputs, (0, size)) + self.bias_hh.to(inputs.dtype)
         recurrent = StepwiseLinear(self.weight_hh, offsets)
         hidden = x.new_zeros(len(x), size) if state is None else state
-        padded = [] if padding is None else padding.T[..., None]
+        padded = () if padding is None else padding.T[..., None].unbind()
         skips = {step: rows for step, rows in enumerate(padded) if rows.any()}
         outputs = []
         for step, from_input in enumerate(candidate_inputs.to(hidden.dtype).unbind()):

@@ -1,5 +1,5 @@
-"""Optimisers, registered with fairseq on import."""
+"""Optimisers and rate schedules, registered with fairseq on import."""
 
-from fairseq_ext.optim import fused_adam
+from fairseq_ext.optim import fused_adam, inverse_time
 
-__all__ = ["fused_adam"]
+__all__ = ["fused_adam", "inverse_time"]

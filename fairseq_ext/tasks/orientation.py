@@ -14,7 +14,6 @@ from omegaconf import MISSING
 
 from fairseq_ext.data.orientation import OrientationDataset, phrase_batch
 from fairseq_ext.errors import InputError
-from fairseq_ext.optim import inverse_time  # noqa: F401 (registers the paper's schedule)
 from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases
 
 _BATCH_RULES = 1000
