@@ -1,6 +1,7 @@
 """How much of this machine is ours to use."""
 
 import ctypes
+import os
 import platform
 import time
 from functools import cache
@@ -16,6 +17,12 @@ def usable_cores() -> int:
     import joblib
 
     return int(joblib.cpu_count(only_physical_cores=True))
+
+
+def default_cores() -> int:
+    """For work that torch doesn't do: `OMP_NUM_THREADS`, as for torch, or else all."""
+    chosen = os.environ.get("OMP_NUM_THREADS", "")
+    return (chosen.isdecimal() and int(chosen)) or usable_cores()
 
 
 class FreeCores:

@@ -33,6 +33,9 @@ _WRITTEN_BY = {
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary name that becomes `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file, so it can't be replaced")
+    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     partial.unlink(missing_ok=True)
     try:

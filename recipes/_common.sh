@@ -39,6 +39,7 @@ while (($#)); do
   if [[ $name == --?* && " ${own-} " == *" ${name#--} "* ]]; then
     [[ $1 != *=* ]] || set -- "$name" "${1#*=}" "${@:2}"
     given+=" ${name#--} " && name=${name#--} && shift
+    [[ $name == stanza || ${1--} != -* ]] || fail "--$name needs a value"
     while [[ $# -gt 0 && $1 != -* ]]; do eval "${name//-/_}+=(\"\$1\")" && shift; done
     continue
   fi
@@ -65,6 +66,8 @@ done
 [[ -n $out && ${#corpus_options[@]} -gt 0 ]] || fail "give -s, -t, --train and --out; see --help"
 [[ $preset =~ ^(small|paper)$ ]] || fail "--preset is small or paper, not $preset"
 [[ $epochs$updates =~ ^([1-9][0-9]*)?$ ]] || fail "--epochs and --updates take a number above 0"
+[[ -z $epochs || -z $updates ]] || fail "give --epochs or --updates, not both"
+[[ -z $(printf '%s\n' "${seeds[@]}" | sort | uniq -d) ]] || fail "--seeds repeats a number"
 [[ $out != *:* ]] || fail "fairseq can't read data from a path with a colon in it: $out"
 [[ $out == / ]] || out=${out%/}
 title="Recipe $recipe, $preset preset: test scores"

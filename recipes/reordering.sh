@@ -17,6 +17,7 @@ source "$(dirname "$0")/_common.sh"
 for model in "${models[@]}"; do
   [[ $model =~ ^(wbe-msd|phrase-msd|wbe-mslr)$ ]] || fail "--models has no $model; see --help"
 done
+[[ -z $(printf '%s\n' "${models[@]}" | sort | uniq -d) ]] || fail "--models repeats a name"
 
 task=orientation
 adam=(--lr 0.003 --lr-scheduler inverse_time --lr-decay 0.005)

@@ -7,6 +7,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
+from fairseq_ext.errors import InputError
 from fairseq_ext.text.files import stream_lines
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -53,6 +54,15 @@ def add_splits(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_encoding(parser)
     parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
+
+
+def check_output(out: Path, *inputs: Path | None) -> None:
+    """Before any long work: `out` must be a name for a file, and none that is being read."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; give the name of a file")
+    if out.resolve() in [path.resolve() for path in inputs if path]:
+        raise InputError(f"{out} is an input too, and would be overwritten")
+    out.parent.mkdir(parents=True, exist_ok=True)
 
 
 def tell(news: str) -> None:

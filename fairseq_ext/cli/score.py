@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, encoding
+from fairseq_ext.cli.common import add_encoding, check_output, encoding
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.files import match_lengths, read_lines
 from fairseq_ext.text.languages import get_language
@@ -39,6 +39,8 @@ def run(args: Namespace) -> None:
     match_lengths(dict([reference, *hypotheses]) | sources)
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report writes a web page, so it won't overwrite {args.report}")
+    if args.report:
+        check_output(args.report, args.ref, args.src, *args.hypotheses)
     comparison = compare_files(language, reference, hypotheses, metrics)
     if args.report:
         from fairseq_ext.evaluation.report import Report

@@ -3,8 +3,6 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from fairseq_ext.errors import InputError
-
 
 def add_path(parser: ArgumentParser, flag: str, metavar: str, help: str | None = None) -> None:
     parser.add_argument(flag, type=Path, required=True, metavar=metavar, help=help)
@@ -30,12 +28,3 @@ def add_seed(parser: ArgumentParser) -> None:
         return int(text)
 
     parser.add_argument("--seed", type=seed, default=1, metavar="N", help="(default: 1)")
-
-
-def check_output(out: Path, *inputs: Path | None) -> None:
-    """Before any long work: `out` must be a name for a file, and none that is being read."""
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; give the name of a file")
-    if out.resolve() in [path.resolve() for path in inputs if path]:
-        raise InputError(f"{out} is an input too, and would be overwritten")
-    out.parent.mkdir(parents=True, exist_ok=True)

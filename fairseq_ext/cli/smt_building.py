@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding
-from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path, add_seed, check_output
+from fairseq_ext.cli.common import add_encoding, check_output
+from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path, add_seed
 from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.orientations import MODELS
 
@@ -38,7 +38,7 @@ def _align(parser: ArgumentParser) -> None:
 
 
 def _write_links(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.cores import default_cores
+    from fairseq_ext.hardware import default_cores
     from fairseq_ext.phrase_based.corpus import read_links, read_pairs, write_links
     from fairseq_ext.text.alignment import align
 
@@ -110,6 +110,7 @@ def _config(parser: ArgumentParser) -> None:
 def _write_config(args: Namespace) -> None:
     from fairseq_ext.phrase_based.config import Config, Reordering, write_config
     from fairseq_ext.phrase_based.orientations import table_name
+    from fairseq_ext.phrase_based.rows import read_rules
     from fairseq_ext.storage import check_folder
 
     check_folder(args.tables, "tables")
@@ -119,12 +120,13 @@ def _write_config(args: Namespace) -> None:
     if args.reordering:
         path = args.rebuilt or args.tables / table_name(args.reordering)
         table = Reordering(args.reordering, path)
+        next(read_rules(path, table.classes), None)  # refuses a table of another model
         if not args.no_default_scores:
             scores = args.tables / f"default-scores.{args.reordering}"
             table = table.with_default_scores(scores.read_text("utf-8"), str(scores))
     elif args.rebuilt:
         raise InputError("--rebuilt needs --reordering, to say which model it is")
-    check_output(args.out, args.lm, args.rebuilt)
+    check_output(args.out, args.lm, args.rebuilt, *args.tables.iterdir())
     write_config(Config(args.tables / "phrase-table", args.lm, table), args.out)
 
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, filter_lines, positive
+from fairseq_ext.cli.common import add_encoding, check_output, filter_lines, positive
 from fairseq_ext.cli.smt_arguments import (
     add_config,
     add_data,
     add_pairs,
     add_path,
     add_seed,
-    check_output,
 )
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.output import writing_text
@@ -78,7 +77,7 @@ def _print_translations(args: Namespace) -> None:
     with ExitStack() as files:
         listing = None
         if args.n_best_list:
-            check_output(args.n_best_list, args.config, config.phrase_table, config.language_model)
+            check_output(args.n_best_list, args.config, *config.files)
             listing = files.enter_context(writing_text(args.n_best_list))
         decoder = Decoder(config, args.threads)
         done = 0

@@ -85,6 +85,12 @@ class Config:
     max_phrase_length: int = 20
 
     @property
+    def files(self) -> list[Path]:
+        return [self.phrase_table, self.language_model] + (
+            [self.reordering.path] if self.reordering else []
+        )
+
+    @property
     def sizes(self) -> dict[str, int]:
         """How many values each feature has, in the order of the feature vector."""
         sizes = {feature.name: 1 for feature in _FEATURES.values()}

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+from fairseq_ext.hardware import default_cores
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.config import Config, format_feature
-from fairseq_ext.phrase_based.cores import default_cores
 from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.derivations import best_paths, path_features
 from fairseq_ext.phrase_based.options import WINDOW, Models, Offer

@@ -37,7 +37,7 @@ def read_rules(path: Path, *classes: int) -> Iterator[Rows]:
 
 
 def count_rules(path: Path) -> int:
-    return sum(len(list(filter(str.strip, lines))) for lines in stream_file(path))
+    return sum(len(numbers) for numbers, _ in _split_lines(path))
 
 
 def read_pair_counts(path: Path) -> Iterator[tuple[str, str, float]]:

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.config import FILE_NAME, read_config, write_config
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.storage import check_folder, writing_folder
@@ -14,7 +15,11 @@ from fairseq_ext.text.codec import TextCodec
 class PhraseModel:
     def __init__(self, folder: Path) -> None:
         self.codec = TextCodec.load(folder)
-        self._decoder = Decoder(read_config(folder / FILE_NAME))
+        config = read_config(folder / FILE_NAME)
+        for path in config.files:
+            if path.parent.resolve() != folder.resolve():
+                raise InputError(f"{folder / FILE_NAME} names {path}, which is outside the folder")
+        self._decoder = Decoder(config)
 
     def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
         """Source pieces to raw target text. `beam` and `lenpen` are for neural models; this

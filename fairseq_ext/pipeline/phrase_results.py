@@ -11,6 +11,7 @@ from typing import Any
 
 from fairseq_ext.evaluation.comparison import compare, markdown_table
 from fairseq_ext.phrase_based.config import FILE_NAME, read_config, write_config
+from fairseq_ext.phrase_based.corpus import to_sentences
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.phrase_based.rows import count_rules
 from fairseq_ext.phrase_based.tuning import Round
@@ -35,7 +36,9 @@ def translate_test_set(ini: Path, data: Path, out: Path) -> None:
     check_folder(data, "data")
     config, codec = read_config(ini), TextCodec.load(data)
     lines = read_lines(data / f"test.{codec.source.language.code}")
-    sentences = list(map(codec.source.encode, lines))
+    sentences = to_sentences(
+        [" ".join(codec.source.encode(line)) for line in lines], f"the test set of {data}", 1
+    )
     decoder = Decoder(config, threads=1)
     list(decoder.decode(sentences[:1]))  # loads the compiled code
     start = time.process_time()

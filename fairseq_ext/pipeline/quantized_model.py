@@ -1,12 +1,11 @@
 """A model folder, searched by CTranslate2 on the CPU. Nothing here imports torch."""
 
-import os
 from pathlib import Path
 
 import ctranslate2
 
 from fairseq_ext.errors import loading
-from fairseq_ext.hardware import usable_cores
+from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import TextCodec
 
 _BATCH = 64  # sentences
@@ -22,12 +21,10 @@ class QuantizedModel:
     def __init__(self, folder: Path, shortlist: bool = True) -> None:
         self.codec = TextCodec.load(folder)
         self._shortlist = shortlist
-        threads = os.environ.get("OMP_NUM_THREADS", "")
         # A batch for each core is faster than all cores on each batch.
-        workers = int(threads) if threads.isdecimal() else usable_cores()
         with loading(str(folder / "model.bin")):
             self._model = ctranslate2.Translator(
-                str(folder), inter_threads=workers, intra_threads=1
+                str(folder), inter_threads=default_cores(), intra_threads=1
             )
 
     def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:

@@ -26,6 +26,7 @@ def can_run(settings: Any) -> bool:
         and settings.activation_fn in ("relu", "gelu")
         and all(vars(settings)[f"encoder_{n}"] == vars(settings)[f"decoder_{n}"] for n in alike)
         and settings.decoder_input_dim == settings.decoder_output_dim == settings.decoder_embed_dim
+        and min(settings.max_source_positions, settings.max_target_positions) >= 1024
         and not settings.no_token_positional_embeddings
         and not (settings.no_cross_attention or settings.cross_self_attention)
         and not settings.adaptive_softmax_cutoff

@@ -8,7 +8,7 @@ from typing import Protocol, Self
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.text.sentences import split_to_fit
+from fairseq_ext.text.sentences import has_words, split_to_fit
 
 
 class Engine(Protocol):
@@ -52,7 +52,7 @@ class Translator:
         return cls(NeuralModel(folder, device))
 
     def translate(self, lines: Iterable[str], beam: int = 4, lenpen: float = 1.0) -> list[str]:
-        """One translation for each line, in order. A blank line gives an empty one.
+        """One translation for each line, in order. One with no letter or digit is copied.
 
         A line is translated sentence by sentence, unless the corpus had many like it.
         """
@@ -61,8 +61,15 @@ class Translator:
         if beam < 1:
             raise InputError(f"the beam size must be at least 1, not {beam}")
         codec = self._engine.codec
-        parts = [split_to_fit(line, codec.source, codec.lengths) for line in lines]
+        lines = list(map(codec.source.language.normalize, lines))
+        parts = [
+            split_to_fit(line, codec.source, codec.lengths) if has_words(line) else []
+            for line in lines
+        ]
         distinct = list(dict.fromkeys(tuple(part) for line in parts for part in line))
         found = dict(zip(distinct, self._engine.search(distinct, beam, lenpen), strict=True))
         between = codec.target.language.sentence_separator
-        return [between.join(found[tuple(part)] for part in line) for line in parts]
+        return [
+            between.join(found[tuple(part)] for part in its_parts) if its_parts else line
+            for line, its_parts in zip(lines, parts, strict=True)
+        ]

@@ -12,7 +12,7 @@ from fairseq_ext.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
 _BLOCK_BYTES = 1 << 17
-_ENCODING_HINT = "give the file's --encoding, such as gb18030 or utf-16"
+_ENCODING_HINT = "save it as UTF-8, or give its --encoding where the command has that option"
 
 
 def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:

@@ -15,7 +15,8 @@ def out(tmp_path_factory):
     options = []
     for name, part in splits.items():
         options += [f"--{name}", write(folder / f"{name}.tsv", map("\t".join, part))]
-    mono = write(folder / "mono.zh", ["他们喜欢猫。", "", pairs[-1][1], "他们喜欢猫。"])
+    quoting = [f"7\tcmn\t{pairs[-1][1]}", f"下雨了。{pairs[-1][1]}"]
+    mono = write(folder / "mono.zh", ["他们喜欢猫。", "", pairs[-1][1], "他们喜欢猫。", *quoting])
     run(
         *("fairseq-ext", "recipe", "reordering", "-s", "en", "-t", "zh", *options, "--mono", mono),
         *("--out", folder / "it's a 文件夹", "--models", "wbe-mslr", "--rounds=2", "--epochs=1"),

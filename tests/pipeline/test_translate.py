@@ -43,12 +43,18 @@ def test_a_short_line_of_two_sentences_is_translated_whole(model):
     assert found == ["我喜欢吃米饭。我们喜欢读书。"]
 
 
+def test_a_line_without_words_is_copied(model):
+    assert Translator.load(model).translate(["* * *", "👍"]) == ["* * *", "👍"]
+
+
 @pytest.mark.parametrize(
     "sentences",
     [
         ["Mr. J. Smith left the U.S. Army.", "So did I.", "Why?"],
         ["Am 18. Mai kam er.", "Es war 1990.", "Gut."],
         ["他说：“走吧。”", "好！"],
+        [":) Hello! :)", "Wait . . .", "See Fig. 3 on p. 12."],
+        ['他说："你好。"', "(他走了。)", "真的吗？!", "我读了《谁在那里？》这本书。……"],
     ],
 )
 def test_sentences_do_not_end_at_abbreviations(sentences):
