@@ -1,27 +1,23 @@
 """Our features and HTER against those that WMT17 published with its training set."""
 
 from argparse import ArgumentParser
-from pathlib import Path
 
 import numpy as np
+from measure import measure
 
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.correlation import pearson
-from fairseq_ext.quality import examples
-from fairseq_ext.quality.edits import hter
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="from `qe prepare` on that set")
-    parser.add_argument("official", type=Path, help="its train.features")
+    parser.add_argument("prefix", metavar="P", help="P.src, P.mt, P.pe, P.hter and P.features")
     args = parser.parse_args()
-    labelled = examples.stored(args.data, "train")
-    ours = [
-        *np.load(examples.features_file(args.data, "train")).T,
-        np.array([hter(example.translation, example.post_edit) for example in labelled]),
-    ]
-    theirs = [*np.loadtxt(args.official).T, np.array([example.label for example in labelled])]
+    src, mt, pe = (f"--{side}={args.prefix}.{side}" for side in ("src", "mt", "pe"))
+    commands = {"features": ["-s", "en", "-t", "de", src, mt, pe], "hter": ["--lang", "de", mt, pe]}
+    outputs = (measure(["fairseq-ext", "qe", name, *commands[name]]).output for name in commands)
+    ours = np.column_stack([np.loadtxt(output.splitlines()) for output in outputs]).T
+    theirs = np.column_stack([np.loadtxt(f"{args.prefix}.{name}") for name in commands]).T
     rows = [
         [
             str(name),

@@ -11,7 +11,7 @@ _CLOSING = r"""["'\p{Close_Punctuation}\p{Final_Punctuation}]"""
 _ABBREVIATION = r"\b(?:Mrs?|Ms|Dr|Prof|St|Mt|vs|\d{1,2}|\p{L}+\.\p{L}|(?!I)\p{Lu})\."
 _SENTENCE_BREAK = regex.compile(
     rf"""(?<=[.!?…؟۔᠃]{_CLOSING}{{0,3}}) (?<!{_ABBREVIATION}) (?=\s+[^\s\p{{Lowercase}}\d])
-       | (?<=[。！？]{_CLOSING}{{0,3}}) (?<![》〉]) (?![。！？!?…]|{_CLOSING})""",
+       | (?<=[。！？][!?]?{_CLOSING}{{0,3}}) (?<![》〉]) (?![。！？!?…]|{_CLOSING})""",
     regex.VERBOSE,
 )
 # Thai has a space at the end of a sentence, but also after a clause or an item in a list.

@@ -117,9 +117,13 @@ def test_stanza_pipeline_is_used_and_kept(cli, folder, tmp_path):
     assert tree.heads == [3, 1, 0, 3]
 
 
-def test_sweep_trains_a_parser_on_the_users_trees(folder, encoder, tmp_path):
-    command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
-    options = "--conllu", folder / "th.conllu", "--encoder", encoder, "--sweep", "layers"
+def test_sweep_trains_a_parser_on_the_users_trees(encoder, tmp_path):
+    corpus, trees = (
+        toys.thai_chinese(tmp_path / "c.tsv", 80),
+        toys.treebank(tmp_path / "t", 80, "th"),
+    )
+    command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, corpus
+    options = "--conllu", trees, "--encoder", encoder, "--sweep", "layers"
     output = run(*command, *options, "--out", tmp_path, "--updates", 2, "--", *TINY_TRANSFORMER)
     assert "| layer 1, λ = 0.65,0.20,0.15 " in output and "layer 2" not in output
     assert sources.load(tmp_path / "data").parse([["แมว", "กิน", "ปลา"]])[0].heads == [2, 0, 2]

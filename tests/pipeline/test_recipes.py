@@ -45,7 +45,7 @@ def test_the_schedule_counts_the_batches_that_fairseq_makes(data):
 
 def test_a_second_run_has_nothing_to_do(trained, train_command):
     output = run(*train_command)
-    assert output.count("up to date") == output.count("==>") == 6
+    assert output.count("up to date") == output.count("==>") == 7
 
 
 def test_a_moved_run_is_not_trained_again(trained, train_command, tmp_path):

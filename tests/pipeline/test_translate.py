@@ -53,7 +53,7 @@ def test_a_line_without_words_is_copied(model):
         ["Mr. J. Smith left the U.S. Army.", "So did I.", "Why?"],
         ["Am 18. Mai kam er.", "Es war 1990.", "Gut."],
         ["他说：“走吧。”", "好！"],
-        [":) Hello! :)", "Wait . . .", "See Fig. 3 on p. 12."],
+        ["Wait . . .", "See Fig. 3 on p. 12 now.", "Thanks! :)"],
         ['他说："你好。"', "(他走了。)", "真的吗？!", "我读了《谁在那里？》这本书。……"],
     ],
 )

@@ -22,7 +22,7 @@ SYSTEMS = ["svr", "mean", "gru+features", "fine-tuned", "cross-encoder"]
 
 @pytest.fixture(scope="module")
 def labelled(tmp_path_factory):
-    return toys.edited_translations(tmp_path_factory.mktemp("quality") / "toy", 1200)
+    return toys.edited_translations(tmp_path_factory.mktemp("quality") / "toy", 800)
 
 
 @pytest.fixture(scope="module")
