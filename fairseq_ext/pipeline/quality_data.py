@@ -73,7 +73,7 @@ def prepare_examples(
         for name, split in splits.items():
             translations = [example.translation for example in split]
             if name == "train":
-                features = cross_fit(pairs[name], translations, corpus)
+                features = cross_fit(pairs[name], translations, unrelated(others, held_out))
             else:
                 features = model([example.source for example in split], translations)
             np.save(examples.features_file(folder, name), features)
