@@ -37,9 +37,9 @@ def run(args: Namespace) -> None:
         {args.src: read_lines(args.src, args.ref_encoding or args.encoding)} if args.src else {}
     )
     match_lengths(dict([reference, *hypotheses]) | sources)
-    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--report writes a web page, so it won't overwrite {args.report}")
     if args.report:
+        if args.report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"--report writes a web page, so it won't overwrite {args.report}")
         check_output(args.report, args.ref, args.src, *args.hypotheses)
     comparison = compare_files(language, reference, hypotheses, metrics)
     if args.report:

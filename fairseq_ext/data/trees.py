@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from fairseq_ext.data.annotated import Annotated
+from fairseq_ext.text.codec import PAD
 from fairseq_ext.text.trees import Links
 
 
@@ -20,11 +21,10 @@ def lay_out(links: Sequence[Links], real: Tensor) -> Tensor:
 
 
 class WithTrees(Annotated):
-    def __init__(self, dataset: Annotated, trees: Path, pad: int) -> None:
+    def __init__(self, dataset: Annotated, trees: Path) -> None:
         super().__init__(dataset)
         self._links = np.split(np.load(trees), np.cumsum(dataset.sizes[:, 0])[:-1])
-        self._pad = pad
 
     def annotate(self, batch: dict[str, Any], numbers: list[int]) -> None:
-        real = batch["net_input"]["src_tokens"] != self._pad
+        real = batch["net_input"]["src_tokens"] != PAD
         batch["net_input"]["src_trees"] = lay_out([self._links[n] for n in numbers], real)

@@ -1,7 +1,5 @@
 """Mixed precision: products in bf16 where that is faster, weights always in fp32."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -21,11 +19,8 @@ def has_native_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-@contextmanager
-def mixed_precision(device: torch.device) -> Iterator[torch.dtype]:
-    """Yields the type that products will run in."""
-    with torch.autocast(device.type, torch.bfloat16, has_native_bf16(device)):
-        yield torch.bfloat16 if has_native_bf16(device) else torch.float32
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, has_native_bf16(device))
 
 
 def product_dtype(x: Tensor) -> torch.dtype:

@@ -10,7 +10,7 @@ from torch import Tensor
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.attachment import attachment_scores
 from fairseq_ext.modules.batches import equal_batches, scheduled
-from fairseq_ext.modules.precision import default_device, mixed_precision
+from fairseq_ext.modules.precision import default_device, mixed_precision, product_dtype
 from fairseq_ext.modules.pretrained import PretrainedEncoder
 from fairseq_ext.parsing.mapping import anchors, learn_map
 from fairseq_ext.parsing.network import BiaffineNetwork
@@ -23,7 +23,6 @@ from fairseq_ext.text.trees import Tree
 _BATCH_WORDS = 500
 _LONGEST_SENTENCE = 200  # words
 _SENTENCES_FOR_THE_MAP = 4000
-# Another language's habits are learnt to the parser's harm, so transfer stops early.
 _TRANSFER_EPOCHS = 2
 _MOST_EPOCHS, _WORDS_TO_LEARN_FROM = 25, 1_600_000
 
@@ -118,8 +117,8 @@ def _fit(
             x, *wanted = (
                 torch.stack([part[n] for n in batch]) for part in (vectors, heads, labels)
             )
-            with mixed_precision(device) as dtype:
-                loss = network.loss(x.to(dtype), *wanted)
+            with mixed_precision(device):
+                loss = network.loss(x.to(product_dtype(network.root)), *wanted)
             optimizer.zero_grad()
             (loss / _BATCH_WORDS).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2)

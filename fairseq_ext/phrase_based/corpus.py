@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.files import match_lengths, read_lines
+from fairseq_ext.text.files import read_aligned, read_lines
 from fairseq_ext.text.output import writing_text
 
 Sentence = Sequence[str]
@@ -42,9 +42,8 @@ def read_text(paths: Sequence[Path]) -> list[list[str]]:
 
 
 def read_pairs(source: Path, target: Path) -> tuple[list[list[str]], list[list[str]]]:
-    files = {path: read_lines(path) for path in (source, target)}
-    match_lengths(files)
-    sides = to_sentences(files[source], source), to_sentences(files[target], target)
+    sources, targets = read_aligned([source, target])
+    sides = to_sentences(sources, source), to_sentences(targets, target)
     if not any(map(all, zip(*sides, strict=True))):
         raise InputError(f"{source} and {target} hold no pair of sentences")
     return sides

@@ -36,7 +36,7 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
     task = _task_for(data, state, reverse)
     model = _build_model(checkpoints[0], state, task)
     # Going through the model restores each weight's type, and stores tied weights once.
-    model.load_state_dict(_mean_weights(checkpoints, task))
+    model.load_state_dict(_mean_weights(state["model"], checkpoints, task))
     if isinstance(task, QualityEstimationTask):
         write_regressor(cast(RegressorNetwork, model.network), data, out)
         return
@@ -93,16 +93,17 @@ def _task_for(
 
 
 def _mean_weights(
-    checkpoints: Sequence[Path], task: LowResourceTranslationTask
+    first: dict[str, torch.Tensor], checkpoints: Sequence[Path], task: LowResourceTranslationTask
 ) -> dict[str, torch.Tensor]:
-    total: dict[str, torch.Tensor] = {}
-    for path in checkpoints:
+    """`first` has the weights of `checkpoints[0]`."""
+    total = {name: weight.double() for name, weight in first.items()}
+    for path in checkpoints[1:]:
         state = read_checkpoint(path)
         task.load_state_dict(state.get("task_state", {}))
         shapes = [{name: w.shape for name, w in side.items()} for side in (total, state["model"])]
-        if total and shapes[0] != shapes[1]:
+        if shapes[0] != shapes[1]:
             raise InputError(f"{path} and {checkpoints[0]} are different models")
-        total = {name: total.get(name, 0) + w.double() for name, w in state["model"].items()}
+        total = {name: total[name] + w.double() for name, w in state["model"].items()}
     return {name: weight / len(checkpoints) for name, weight in total.items()}
 
 

@@ -24,7 +24,7 @@ class QualityEstimator:
     def load(cls, path: str | os.PathLike[str], device: str | None = None) -> Self:
         """`device` is a torch device; by default a GPU if there is one."""
         found = estimators.describe(Path(path))
-        return cls(estimators.load(Path(path), device), found.source_lang, found.target_lang)
+        return cls(estimators.load(Path(path), found, device), found.source_lang, found.target_lang)
 
     def predict(self, sources: Iterable[str], translations: Iterable[str]) -> list[float]:
         """A score for each pair, from 0 (nothing to change) to 1.

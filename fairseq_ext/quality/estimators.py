@@ -41,8 +41,7 @@ def describe(folder: Path) -> Description:
     raise InputError(f"{folder / _FILE} is damaged")
 
 
-def load(folder: Path, device: str | None) -> Estimator:
-    found = describe(folder)
+def load(folder: Path, found: Description, device: str | None) -> Estimator:
     kind = getattr(import_module(f"fairseq_ext.quality.{found.system}"), _HOMES[found.system])
     with loading(str(folder)):
         return kind.load(folder, device, **found.settings)

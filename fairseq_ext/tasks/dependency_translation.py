@@ -48,7 +48,7 @@ class DependencyTranslationTask(LowResourceTranslationTask):
                     f"{self.codec.folder} has no trees; "
                     "prepare it with --parser, --stanza or --conllu"
                 )
-            self.datasets[split] = WithTrees(self.datasets[split], trees, self.src_dict.pad())
+            self.datasets[split] = WithTrees(self.datasets[split], trees)
 
     # New text
 
