@@ -1,5 +1,5 @@
 """Optimisers and rate schedules, registered with fairseq on import."""
 
-from fairseq_ext.optim import fused_adam, inverse_time
+from fairseq_ext.optim import fused_adam, inverse_time, muon
 
-__all__ = ["fused_adam", "inverse_time"]
+__all__ = ["fused_adam", "inverse_time", "muon"]

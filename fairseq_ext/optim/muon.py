@@ -1,0 +1,43 @@
+"""`muon`: orthogonalised steps for a model's inner matrices, and AdamW for the rest."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fairseq.optim import register_optimizer
+from torch import nn
+
+from fairseq_ext.modules.muon import Muon
+from fairseq_ext.optim.fused_adam import FusedAdam, FusedAdamConfig
+
+_INNER = "inner matrices"
+
+
+def mark_inner_matrices(model: nn.Module) -> None:
+    """Those of the layers, as opposed to embeddings and the output layer.
+
+    fairseq gives an optimiser no names, but keeps `param_group`, even on its fp32 copies.
+    """
+    for name, weight in model.named_parameters():
+        if weight.dim() == 2 and ".layers." in name:
+            weight.param_group = _INNER  # type: ignore[attr-defined]
+
+
+@dataclass
+class MuonConfig(FusedAdamConfig):
+    """Adam's flags. The learning rate and weight decay hold for both kinds of step."""
+
+
+@register_optimizer("muon", dataclass=MuonConfig)
+class FairseqMuon(FusedAdam):
+    def __init__(self, cfg: MuonConfig, params: Iterable[nn.Parameter]) -> None:
+        inner: list[nn.Parameter] = []
+        others: list[nn.Parameter] = []
+        for weight in params:
+            (inner if getattr(weight, "param_group", None) == _INNER else others).append(weight)
+        super().__init__(cfg, others)
+        groups = [{"params": inner}, {"params": others}]
+        self._optimizer = Muon(groups, fused=True, **self.optimizer_config)
+
+    @property
+    def supports_flat_params(self) -> bool:
+        return False
