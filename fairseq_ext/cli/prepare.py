@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.common import add_splits, positive
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.codec import GRANULARITIES, Rules
+from fairseq_ext.storage import check_folder
+from fairseq_ext.text.codec import GRANULARITIES, Rules, TextCodec
 from fairseq_ext.text.languages import SEGMENTERS, get_language
 
 if TYPE_CHECKING:
@@ -20,7 +21,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_splits(parser)
 
+    parser.add_argument(
+        "--synthetic",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="P",
+        help="machine-translated pairs, to train on and never to hold out",
+    )
+
     text = parser.add_argument_group("text")
+    text.add_argument(
+        "--from",
+        dest="model",
+        type=Path,
+        metavar="MODEL",
+        help="keep this model's vocabulary and text options, to fine-tune it",
+    )
+    text.add_argument(
+        "--copy", action="store_true", help="teach the model to copy new names and numbers"
+    )
     text.add_argument("--lowercase", action="store_true")
     text.add_argument("--simplify", action="store_true", help="convert Chinese to simplified")
     text.add_argument(
@@ -89,9 +110,10 @@ def run(args: Namespace) -> None:
         raise InputError("--granularity takes one value, or two")
     if not args.max_ratio >= 1:
         raise InputError("--max-ratio must be at least 1")
+    model = _model_codec(args) if args.model else None
     settings = Settings(
-        _rules(args, args.source_lang, granularities[0]),
-        _rules(args, args.target_lang, granularities[-1]),
+        model.source.rules if model else _rules(args, args.source_lang, granularities[0]),
+        model.target.rules if model else _rules(args, args.target_lang, granularities[-1]),
         joint=args.bpe and args.bpe == "joint",
         merges=args.merges,
         max_length=args.max_length,
@@ -99,14 +121,28 @@ def run(args: Namespace) -> None:
         percent=args.percent,
         encoding=args.encoding,
         seed=args.seed,
+        copy=model.copies if model else args.copy,
+        model=model,
     )
-    inputs = {"train": args.train, "valid": args.valid, "test": args.test}
+    inputs = {name: vars(args)[name] for name in ("train", "valid", "test", "synthetic")}
     report = prepare(inputs, args.out, settings, _trees(args, settings.source))
 
     for split, pairs in report.pairs.items():
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in report.dropped[split].items())
         print(f"{split:5} {pairs:9,} pairs" + (f"  (dropped: {reasons})" if reasons else ""))
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
+
+
+def _model_codec(args: Namespace) -> TextCodec:
+    check_folder(args.model, "model")
+    codec = TextCodec.load(args.model)
+    own = [side.language.code for side in (codec.source, codec.target)]
+    if own != [get_language(code).code for code in (args.source_lang, args.target_lang)]:
+        raise InputError(f"{args.model} translates {' to '.join(own)}")
+    for name in ("lowercase", "simplify", "granularity", "segmenter", "bpe", "merges", "copy"):
+        if vars(args)[name]:
+            raise InputError(f"leave out --{name}: --from brings the model's own text options")
+    return codec
 
 
 def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":

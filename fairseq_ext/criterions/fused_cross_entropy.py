@@ -13,6 +13,7 @@ from fairseq.models.lstm import LSTMDecoder
 from torch import Tensor, nn
 
 from fairseq_ext.modules.cross_entropy import linear_cross_entropy
+from fairseq_ext.modules.products import Linear
 
 
 @register_criterion("fused_cross_entropy", dataclass=LabelSmoothedCrossEntropyCriterionConfig)
@@ -52,8 +53,8 @@ def _output_weights(decoder: Any) -> tuple[Tensor, Tensor | None] | None:
         if decoder.share_input_output_embed:
             return decoder.embed_tokens.weight, None
         return decoder.fc_out.weight, decoder.fc_out.bias
-    layer = getattr(decoder, "output_projection", None)
-    return (layer.weight, layer.bias) if type(layer) is nn.Linear else None
+    layer: Any = getattr(decoder, "output_projection", None)
+    return (layer.weight, layer.bias) if type(layer) in (nn.Linear, Linear) else None
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
 from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.modules.products import Linear
 from fairseq_ext.modules.recurrent import LSTM, AttentionLSTM, Source
 from fairseq_ext.modules.stepwise import State
 
@@ -58,7 +59,7 @@ class Decoder(FairseqIncrementalDecoder):
         self.embed_tokens = nn.Embedding(len(dictionary), cfg.embed_dim, dictionary.pad())
         self.dropout = Dropout(cfg.dropout)
         self.lstm = AttentionLSTM(cfg.embed_dim, cfg.hidden_size, cfg.attention_size)
-        self.output_projection = nn.Linear(cfg.hidden_size, len(dictionary))
+        self.output_projection = Linear(cfg.hidden_size, len(dictionary))
 
     def forward(self, prev_output_tokens: Tensor, **context: Any) -> tuple[Tensor, dict[str, Any]]:
         features, extra = self.extract_features(prev_output_tokens, **context)
@@ -92,7 +93,14 @@ class Decoder(FairseqIncrementalDecoder):
     def reorder_incremental_state(self, remembered: dict[str, Any], order: Tensor) -> None:
         # A sentence's hypotheses share their source, so it changes only when some finish.
         if len(order) != len(remembered["source"].states):
-            remembered["source"] = Source(*_select(remembered["source"], order))
+            self.keep_sentences(remembered, order)
+        self.keep_hypotheses(remembered, order)
+
+    def keep_sentences(self, remembered: dict[str, Any], order: Tensor) -> None:
+        remembered["source"] = Source(*_select(remembered["source"], order))
+
+    def keep_hypotheses(self, remembered: dict[str, Any], order: Tensor) -> None:
+        """Each sentence must be left with as many as any other, in adjacent rows."""
         remembered["state"] = State(*_select(remembered["state"], order))
 
 

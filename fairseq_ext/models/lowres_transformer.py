@@ -22,6 +22,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout, NewestTokens, Packing
 from fairseq_ext.modules.precision import product_dtype
+from fairseq_ext.modules.products import linear
 from fairseq_ext.modules.transformer import DecoderLayer, EncoderLayer, LayerShape
 
 _UNSUPPORTED = [
@@ -114,17 +115,18 @@ class Decoder(TransformerDecoderBase):
     ) -> tuple[Tensor, dict[str, list[Tensor | None]]]:
         """`batch × steps × C` and, outside training, the last layer's mean attention as
         `batch × steps × source length`."""
+        memory = {} if incremental_state is None else incremental_state
+        if not memory:
+            self._remember_source(memory, encoder_out)
         layout: Layout
         if incremental_state is None:
             layout = Packing(prev_output_tokens != self.padding_idx)
             x = _embed(self, prev_output_tokens, layout)
         else:
-            layout = NewestTokens()
+            layout = NewestTokens.after(memory["past_bias"], len(memory["bias"]))
+            memory["past_bias"] = layout.causal_bias.flatten(0, 2)
             x = _embed(self, prev_output_tokens, layout, incremental_state=incremental_state)
 
-        memory = {} if incremental_state is None else incremental_state
-        if not memory:
-            self._remember_source(memory, encoder_out)
         for index, layer in enumerate(self.layers):
             x, memory["past"][index], weights = layer(
                 x, layout, memory["past"][index], memory["source"][index], memory["bias"]
@@ -135,27 +137,43 @@ class Decoder(TransformerDecoderBase):
         features = layout.unpack(x)
         if self.training:
             return features, {"attn": [None]}
-        attention = weights.mean(1)[:, : features.size(1), : encoder_out.packing.length]
-        return features, {"attn": [attention]}
+        attention = weights.mean(1).view(len(features), -1, weights.size(3))
+        return features, {"attn": [attention[:, : features.size(1), : encoder_out.packing.length]]}
+
+    def output_layer(self, features: Tensor) -> Tensor:
+        return linear(features, self.output_projection.weight)
+
+    # `SharedSourceGenerator` never moves keys, but only the rows of the bias that hides them.
+
+    def keep_sentences(self, memory: dict[str, Any], order: Tensor) -> None:
+        _select(memory, order, "source", "past")
+        memory["bias"] = memory["bias"][order]
+
+    def keep_hypotheses(self, memory: dict[str, Any], order: Tensor) -> None:
+        memory["past_bias"] = memory["past_bias"].index_select(0, order)
 
     def reorder_incremental_state_scripting(self, memory: dict[str, Any], order: Tensor) -> None:
-        # A sentence's hypotheses share their source, so it changes only when some finish.
-        if len(order) != len(memory["bias"]):
-            self._select_source(memory, order)
-        memory["past"] = [past.select(order) for past in memory["past"]]
+        """In fairseq's search, each hypothesis has the place of a sentence."""
+        self.keep_hypotheses(memory, order)
+        if len(order) == len(memory["bias"]):  # No sentence has finished.
+            _select(memory, order, "past")
+        else:
+            self.keep_sentences(memory, order)
 
     def _remember_source(self, memory: dict[str, Any], encoded: Encoded) -> None:
         states, packing, sentences = encoded
         memory["source"] = [layer.remember_source(states, packing) for layer in self.layers]
         memory["bias"] = packing.padding_bias
-        memory["past"] = [None] * len(self.layers)
         if sentences is not None:
-            self._select_source(memory, sentences)
+            _select(memory, sentences, "source")
+            memory["bias"] = memory["bias"][sentences]
+        memory["past"] = [None] * len(self.layers)
+        memory["past_bias"] = memory["bias"].new_empty(len(memory["bias"]), 0)
 
-    @staticmethod
-    def _select_source(memory: dict[str, Any], order: Tensor) -> None:
-        memory["source"] = [source.select(order) for source in memory["source"]]
-        memory["bias"] = memory["bias"][order]
+
+def _select(memory: dict[str, Any], order: Tensor, *names: str) -> None:
+    for name in names:
+        memory[name] = [remembered.select(order) for remembered in memory[name]]
 
 
 @register_model("lowres_transformer")

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout
+from fairseq_ext.modules.products import FEWEST_ROWS, Linear, linear
 
 _VECTOR_FLOATS = 16
 
@@ -21,10 +22,10 @@ class Attention(nn.Module):
     def __init__(self, size: int, heads: int, dropout: float, memory_size: int | None = None):
         super().__init__()
         self.heads = heads
-        self.k_proj = nn.Linear(memory_size or size, size)
-        self.v_proj = nn.Linear(memory_size or size, size)
-        self.q_proj = nn.Linear(size, size)
-        self.out_proj = nn.Linear(size, size)
+        self.k_proj = Linear(memory_size or size, size)
+        self.v_proj = Linear(memory_size or size, size)
+        self.q_proj = Linear(size, size)
+        self.out_proj = Linear(size, size)
         self.dropout = Dropout(dropout)
         for projection in (self.k_proj, self.v_proj, self.q_proj):
             nn.init.xavier_uniform_(projection.weight, gain=1 / math.sqrt(2))
@@ -33,13 +34,11 @@ class Attention(nn.Module):
 
     def project(self, x: Tensor, layout: Layout, parts: str) -> tuple[Tensor, ...]:
         """Any of "q", "k" and "v" from one product, each `batch × heads × width × D`."""
-        projections = [self.get_submodule(f"{part}_proj") for part in parts]
-        if len(parts) == 1 or not self.training:  # Joining the weights pays only on large batches.
+        projections = [getattr(self, f"{part}_proj") for part in parts]
+        if len(parts) == 1 or len(x) < FEWEST_ROWS:  # Joining the weights pays only on many rows.
             return tuple(layout.split_heads(p(x), 1, self.heads).squeeze(0) for p in projections)
-        weight, bias = (
-            torch.cat([p.get_parameter(name) for p in projections]) for name in ("weight", "bias")
-        )
-        joined = nn.functional.linear(x, weight, bias)
+        weight = torch.cat([projection.weight for projection in projections])
+        joined = linear(x, weight, torch.cat([projection.bias for projection in projections]))
         return layout.split_heads(joined, len(parts), self.heads).unbind()
 
     def forward(

@@ -107,10 +107,23 @@ class Packing:
         return self._routes[parts, heads]
 
 
-class NewestTokens:
-    """What stands in for a `Packing` in a search step, when each row is one hypothesis."""
+class NewestTokens(NamedTuple):
+    """What stands in for a `Packing` in a search step, when each row is one hypothesis.
 
-    causal_bias = None
+    A sentence's hypotheses are adjacent, and stand side by side in the grid as its tokens would.
+    """
+
+    batch: int
+    #: `batch × 1 × hypotheses × keys`: hides the keys that other hypotheses wrote.
+    causal_bias: Tensor
+
+    @classmethod
+    def after(cls, past_bias: Tensor, batch: int) -> "NewestTokens":
+        """`past_bias` has a row for each hypothesis, and a column for each earlier key."""
+        width = len(past_bias) // batch
+        own = (1 - torch.eye(width, device=past_bias.device)) * _MASKED
+        past_bias = past_bias.view(batch, 1, width, past_bias.size(1))
+        return cls(batch, torch.cat([past_bias, own.expand(batch, 1, -1, -1)], 3))
 
     def pack(self, grid: Tensor) -> Tensor:
         return grid.squeeze(1)
@@ -119,10 +132,11 @@ class NewestTokens:
         return rows.unsqueeze(1)
 
     def split_heads(self, rows: Tensor, parts: int, heads: int) -> Tensor:
-        return rows.view(len(rows), parts, heads, 1, -1).transpose(0, 1)
+        grid = rows.view(self.batch, len(rows) // self.batch, parts, heads, -1)
+        return grid.permute(2, 0, 3, 1, 4)
 
     def merge_heads(self, grid: Tensor) -> Tensor:
-        return grid.flatten(1)
+        return grid.transpose(1, 2).flatten(2).flatten(0, 1)
 
 
 Layout = Packing | NewestTokens

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from fairseq_ext.modules.precision import product_dtype
+from fairseq_ext.modules.products import linear
 
 # A Python number would be made into a tensor and converted again in every step.
 _MINUS_ONE, _FOUR = torch.tensor(-1.0), torch.tensor(4.0)
@@ -41,12 +42,12 @@ class StepwiseLinear:
         dtype = product_dtype(weight)
         self._inputs: list[Tensor] = []
         self._offsets = _WeightGradient.apply(offsets.to(dtype), weight, self._inputs).unbind()
-        self._weight = weight.detach().to(dtype).T
+        self._weight = weight.detach().to(dtype)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._weight.dtype)
         self._inputs.append(x.detach())
-        return self._offsets[len(self._inputs) - 1] + x @ self._weight
+        return self._offsets[len(self._inputs) - 1] + linear(x, self._weight)
 
 
 def tanh(x: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from fairseq_ext.modules.attention import Attention
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout, Packing
+from fairseq_ext.modules.products import Linear
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class _Layer(nn.Module):
         self.activation = shape.activation
         self.self_attn = Attention(shape.size, shape.heads, shape.attention_dropout)
         self.self_attn_layer_norm = nn.LayerNorm(shape.size)
-        self.fc1 = nn.Linear(shape.size, shape.feed_forward_size)
-        self.fc2 = nn.Linear(shape.feed_forward_size, shape.size)
+        self.fc1 = Linear(shape.size, shape.feed_forward_size)
+        self.fc2 = Linear(shape.feed_forward_size, shape.size)
         self.final_layer_norm = nn.LayerNorm(shape.size)
         self.dropout = Dropout(shape.dropout)
         self.activation_dropout = Dropout(shape.activation_dropout)

@@ -22,7 +22,7 @@ def attention_maps(name: str, checkpoint: Path, data: Path) -> Iterator[HeatMap]
     references = read_lines(data / f"test.{task.cfg.target_lang}")
     number = int(np.argmin([abs(len(line) - _WANTED_CHARACTERS) for line in references]))
     sample = dataset.collater([dataset[number]])
-    generator = task.build_generator([model], Namespace(beam=4))
+    generator = task.build_generator([model], Namespace(beam=4), seq_gen_cls=None)  # fairseq's own
     best = task.inference_step(generator, [model], sample)[0][0]
 
     line = read_lines(data / f"test.{task.cfg.source_lang}")[number]

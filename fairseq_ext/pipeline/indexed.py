@@ -16,6 +16,9 @@ from fairseq_ext.text.files import write_lines
 
 Numbers = NDArray[np.int32]
 
+#: The split for back-translations and copy examples. fairseq adds it to "train" by this name.
+MADE_PAIRS = "train1"
+
 _INDEX_HEADER = b"MMIDIDX\0\0" + struct.pack("<QB", 1, 4)  # version 1, int32 tokens
 
 
@@ -74,9 +77,9 @@ class IndexedText:
         )
 
 
-def read_sizes(index: Path) -> Numbers:
-    """Each sentence's length in a `.idx` file, counting its end-of-sentence mark."""
-    content = index.read_bytes()
+def read_sizes(prefix: Path) -> Numbers:
+    """Each sentence's length in a dataset, counting its end-of-sentence mark."""
+    content = Path(f"{prefix}.idx").read_bytes()
     (sentences,) = struct.unpack_from("<Q", content, len(_INDEX_HEADER))
     return np.frombuffer(content, "<i4", sentences, len(_INDEX_HEADER) + 8)
 

@@ -9,6 +9,7 @@ import torch
 
 from fairseq_ext.modules.precision import default_device
 from fairseq_ext.pipeline import model_folder
+from fairseq_ext.text.codec import Pieces
 
 _BATCH_TOKENS = 6000  # source tokens times the beam size
 
@@ -21,20 +22,20 @@ class NeuralModel:
         self._models = [model.to(self._device)]
         self.codec = self._task.codec
 
-    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
+    def search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
         generator = self._task.build_generator(self._models, Namespace(beam=beam, lenpen=lenpen))
-        texts: dict[tuple[str, ...], str] = {}
+        best = {}
         for batch in _batches(sorted(sentences, key=len, reverse=True), _BATCH_TOKENS // beam):
             inputs = self._task.source_sample(batch)["net_input"]
             sample = {"net_input": {name: inputs[name].to(self._device) for name in inputs}}
             with torch.inference_mode():
                 found = self._task.inference_step(generator, self._models, sample)
             for pieces, hypotheses in zip(batch, found, strict=True):
-                texts[pieces] = self._task.hypothesis_text(hypotheses[0])
-        return [texts[pieces] for pieces in sentences]
+                best[pieces] = self._task.best_pieces(hypotheses)
+        return [best[pieces] for pieces in sentences]
 
 
-def _batches(longest_first: list[tuple[str, ...]], tokens: int) -> Iterator[list[tuple[str, ...]]]:
+def _batches(longest_first: list[Pieces], tokens: int) -> Iterator[list[Pieces]]:
     rest = iter(longest_first)
     for longest in rest:
         yield [longest, *islice(rest, tokens // (len(longest) + 4))]

@@ -9,7 +9,7 @@ from fairseq_ext.phrase_based.config import FILE_NAME, read_config, write_config
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.text.arpa import snapshot_of
-from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.codec import Pieces, TextCodec
 
 
 class PhraseModel:
@@ -21,10 +21,9 @@ class PhraseModel:
                 raise InputError(f"{folder / FILE_NAME} names {path}, which is outside the folder")
         self._decoder = Decoder(config)
 
-    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
-        """Source pieces to raw target text. `beam` and `lenpen` are for neural models; this
-        search has its settings in `moses.ini`."""
-        return [self.codec.target.decode(found.best) for found in self._decoder.decode(sentences)]
+    def search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
+        """`beam` and `lenpen` are for neural models; this search has its own in `moses.ini`."""
+        return [found.best.split() for found in self._decoder.decode(sentences)]
 
 
 def export(ini: Path, data: Path, out: Path) -> None:

@@ -9,20 +9,24 @@ from statistics import fmean
 import numpy as np
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.pipeline.indexed import IndexedText, write_dictionary
+from fairseq_ext.pipeline.indexed import MADE_PAIRS, IndexedText
 from fairseq_ext.pipeline.segmenting import SegmentedSide, segment_side
 from fairseq_ext.pipeline.source_trees import SourceTrees
+from fairseq_ext.pipeline.vocabulary import inherit_vocabulary, learn_vocabulary
 from fairseq_ext.storage import write_json, writing_folder
 from fairseq_ext.text import cleaning
 from fairseq_ext.text.cleaning import Selection
-from fairseq_ext.text.codec import Lengths, Rules, TextCodec
+from fairseq_ext.text.codec import STAND_INS, STEMS_FILE, Lengths, Rules, SideCodec, TextCodec
+from fairseq_ext.text.copy_examples import copy_examples
+from fairseq_ext.text.copying import stems
 from fairseq_ext.text.corpus import read_corpus
-from fairseq_ext.text.files import write_lines
+from fairseq_ext.text.files import read_lines, write_lines
 from fairseq_ext.text.sentences import split_sentences
-from fairseq_ext.text.subwords import Subwords, default_merge_count, learn_merges, write_codes
 from fairseq_ext.text.tables import sample
 
 MAX_PIECES = 1000  # fairseq's models have 1,024 positions
+
+_SPLITS = ("train", "valid", "test")
 
 Splits = dict[str, Selection]
 
@@ -39,6 +43,10 @@ class Settings:
     percent: int = 100  # of the training pairs to keep
     encoding: str = "utf-8"
     seed: int = 1
+    #: Whether to teach the stand-ins for names and numbers.
+    copy: bool = False
+    #: One whose vocabulary is kept. The rules and `copy` must be its own.
+    model: TextCodec | None = None
 
     @property
     def sides(self) -> tuple[Rules, Rules]:
@@ -59,7 +67,7 @@ def prepare(
     trees: SourceTrees | None = None,
 ) -> Report:
     """`inputs` has the corpora for "train" and, unless they are to be drawn from those, for
-    "valid" and "test"."""
+    "valid" and "test". Those for "synthetic" are only ever trained on."""
     with writing_folder(out, "data") as folder:
         return write_data(inputs, folder, settings, trees)
 
@@ -73,37 +81,48 @@ def write_data(
     codes = [rules.language.code for rules in settings.sides]
     if codes[0] == codes[1]:
         raise InputError(f"the source and target languages are both {codes[0]}")
+    if trees and (settings.copy or inputs.get("synthetic")):
+        raise InputError("trees can't be combined with --copy or --synthetic")
 
     splits, sides = _read(inputs, settings)
     _clean(splits, sides, settings)
-    vocabularies, pieces = _subdivide(sides, splits["train"].kept, settings, folder)
+    synthetic = splits.get("synthetic", Selection([]))
+    _write_vocabulary(sides, splits["train"].kept + synthetic.kept, settings, folder)
+    codecs = [SideCodec(rules, folder) for rules in settings.sides]
+    pieces = [side.words.subdivide(codec.split) for side, codec in zip(sides, codecs, strict=True)]
 
     too_long = [size > MAX_PIECES for size in _longer_sides(pieces)]
     for name, split in splits.items():
         split.drop("too long", too_long)
         _require_pairs(name, split)
-        for code, side, text, vocabulary in zip(codes, sides, pieces, vocabularies, strict=True):
+        for code, side in zip(codes, sides, strict=True):
             write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
-            prefix = folder / f"{name}.{'-'.join(codes)}.{code}"
-            text.select(split.kept).write_dataset(prefix, vocabulary)
 
+    lengths = _measure(sides[0].lines, pieces, [n for name in _SPLITS for n in splits[name].kept])
+    TextCodec.save(folder, *settings.sides, lengths)
+    codec = TextCodec(folder, codecs[0], codecs[1], lengths)
+    for name in _SPLITS:
+        _write_dataset(codec, name, [text.select(splits[name].kept) for text in pieces])
     if trees:
         trees.write(
-            folder,
-            {name: pieces[0].select(split.kept).sentences() for name, split in splits.items()},
+            folder, {name: pieces[0].select(splits[name].kept).sentences() for name in splits}
         )
 
-    kept = [number for split in splits.values() for number in split.kept]
-    sources, targets = (text.lengths[kept] for text in pieces)
-    several = fmean(len(split_sentences(sides[0].lines[n])) > 1 for n in sample(kept, 5000))
-    lengths = Lengths(
-        int(sources.max()), round(float(targets.sum() / sources.sum()), 3), round(several, 3)
-    )
-    TextCodec.save(folder, *settings.sides, lengths)
+    pairs = [(sides[0].lines[n], sides[1].lines[n]) for n in splits["train"].kept]
+    examples = copy_examples(codec, pairs, settings.seed) if settings.copy else []
+    if examples or synthetic.kept:
+        made = [
+            IndexedText.concatenate(
+                [text.select(synthetic.kept), IndexedText.of([pair[side] for pair in examples])]
+            )
+            for side, text in enumerate(pieces)
+        ]
+        _write_dataset(codec, MADE_PAIRS, made)
+
     report = Report(
         {name: len(split.kept) for name, split in splits.items()},
         {name: dict(split.dropped) for name, split in splits.items()},
-        dict(zip(codes, map(len, vocabularies), strict=True)),
+        {side.language.code: len(side.vocabulary) for side in codecs},
     )
     write_json(folder / "report.json", asdict(report))
     return report
@@ -116,7 +135,7 @@ def _read(
     sources: list[str] = []
     targets: list[str] = []
     splits = {}
-    for name in ("train", "valid", "test"):
+    for name in [*_SPLITS, "synthetic"] if inputs.get("synthetic") else _SPLITS:
         start = len(sources)
         skipped: Counter[str] = Counter()
         for path in inputs.get(name, ()):
@@ -137,64 +156,67 @@ def _clean(splits: Splits, sides: list[SegmentedSide], settings: Settings) -> No
     """
     source, target = sides
     pairs = list(zip(source.lines, target.lines, strict=True))
-    missing = [split for split in splits.values() if not split.kept]
+    missing = [splits[name] for name in _SPLITS if not splits[name].kept]
     blank = [not all(pair) for pair in pairs]
     for split in splits.values():
         split.drop("blank", blank)
 
     train = splits["train"]
     sizes = _longer_sides([source.words, target.words])
-    train.drop("wrong script", list(map(max, source.wrong_script, target.wrong_script)))
-    train.drop("duplicate", cleaning.repeats(pairs, train.kept))
-    train.drop("too long", [size > settings.max_length for size in sizes])
-    train.drop("bad length ratio", cleaning.lopsided(pairs, train.kept, settings.max_ratio))
-    held_out = splits["valid"].kept + splits["test"].kept
-    train.drop("also in valid or test", cleaning.overlapping(pairs, held_out))
-    _require_pairs("train", train)
 
+    def filter_pairs(split: Selection, earlier: list[int]) -> None:
+        split.drop("wrong script", list(map(max, source.wrong_script, target.wrong_script)))
+        split.drop("duplicate", cleaning.repeats(pairs, earlier + split.kept))
+        split.drop("too long", [size > settings.max_length for size in sizes])
+        split.drop("bad length ratio", cleaning.lopsided(pairs, split.kept, settings.max_ratio))
+        held_out = splits["valid"].kept + splits["test"].kept
+        split.drop("also in valid or test", cleaning.overlapping(pairs, held_out))
+
+    filter_pairs(train, [])
+    _require_pairs("train", train)
     if missing:
         drawn = cleaning.hold_out(pairs, train.kept, len(missing), settings.seed)
         for split, numbers in zip(missing, drawn, strict=True):
             split.kept = numbers
         train.kept = sorted(set(train.kept).difference(*drawn))
+    if "synthetic" in splits:
+        filter_pairs(splits["synthetic"], train.kept)
     if settings.percent < 100:
         train.drop(
             "beyond --percent", cleaning.beyond(settings.percent, pairs, train.kept, settings.seed)
         )
 
 
-def _subdivide(
-    sides: list[SegmentedSide], train: list[int], settings: Settings, folder: Path
-) -> tuple[list[dict[str, int]], list[IndexedText]]:
-    """Learn and write BPE codes and dictionaries from the training pairs; apply them to all."""
+def _write_vocabulary(
+    sides: list[SegmentedSide], seen: list[int], settings: Settings, folder: Path
+) -> None:
+    """`seen` has the numbers of the pairs to be trained on."""
+    words = [side.words.select(seen) for side in sides]
+    if settings.copy:
+        known = read_lines(settings.model.folder / STEMS_FILE) if settings.model else []
+        write_lines(folder / STEMS_FILE, sorted(stems(words[0].counts()).union(known)))
+    if settings.model:
+        inherit_vocabulary(settings.model, folder)
+        return
     joint = settings.joint
     if joint is None:
         scripts = [set(rules.language.scripts) for rules in settings.sides]
         joint = not scripts[0].isdisjoint(scripts[1])
-    all_sides = list(zip(settings.sides, (side.words for side in sides), strict=True))
+    texts = list(zip(settings.sides, words, strict=True))
+    for group in [texts] if joint else [texts[:1], texts[1:]]:
+        learn_vocabulary(dict(group), settings.merges, STAND_INS if settings.copy else (), folder)
 
-    vocabularies, pieces = [], []
-    for group in [all_sides] if joint else [all_sides[:1], all_sides[1:]]:
-        counts = {rules: words.select(train).counts() for rules, words in group}
-        learnable = sum((counts[rules] for rules in counts if rules.uses_bpe), Counter[str]())
-        merges = learn_merges(learnable, settings.merges or default_merge_count(learnable.total()))
 
-        subwords = Subwords(merges)
-        piece_counts: Counter[str] = Counter()
-        for rules, words in counts.items():
-            for word, count in words.items():
-                for piece in subwords.split(word) if rules.uses_bpe else [word]:
-                    piece_counts[piece] += count
-        vocabulary = dict(piece_counts.most_common())
+def _measure(lines: list[str], pieces: list[IndexedText], kept: list[int]) -> Lengths:
+    sources, targets = (text.lengths[kept] for text in pieces)
+    several = fmean(len(split_sentences(lines[n])) > 1 for n in sample(kept, 5000))
+    ratio = float(targets.sum() / sources.sum())
+    return Lengths(int(sources.max()), round(ratio, 3), round(several, 3))
 
-        subwords = Subwords(merges, vocabulary)
-        for rules, text in group:
-            write_dictionary(folder / rules.dictionary_file, vocabulary)
-            if rules.uses_bpe:
-                write_codes(folder / rules.codes_file, merges)
-            vocabularies.append(vocabulary)
-            pieces.append(text.subdivide(subwords.split) if rules.uses_bpe else text)
-    return vocabularies, pieces
+
+def _write_dataset(codec: TextCodec, name: str, texts: Sequence[IndexedText]) -> None:
+    for side, text in zip((codec.source, codec.target), texts, strict=True):
+        text.write_dataset(codec.dataset(name, side), side.vocabulary)
 
 
 def _longer_sides(sides: list[IndexedText]) -> list[int]:

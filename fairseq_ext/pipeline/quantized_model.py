@@ -6,7 +6,7 @@ import ctranslate2
 
 from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
-from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.codec import Pieces, TextCodec
 
 _BATCH = 64  # sentences
 _MOST_PIECES = 1000  # The models have 1,024 positions.
@@ -27,7 +27,7 @@ class QuantizedModel:
                 str(folder), inter_threads=default_cores(), intra_threads=1
             )
 
-    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
+    def search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
         order = sorted(sentences, key=len, reverse=True)
         pending = []
         for start in range(0, len(order), _BATCH):
@@ -46,8 +46,8 @@ class QuantizedModel:
             pieces: result.result().hypotheses[0][: self._limit(pieces)]
             for pieces, result in zip(order, pending, strict=True)
         }
-        return [self.codec.target.decode(" ".join(found[pieces])) for pieces in sentences]
+        return [found[pieces] for pieces in sentences]
 
-    def _limit(self, pieces: tuple[str, ...]) -> int:
+    def _limit(self, pieces: Pieces) -> int:
         a, b = self.codec.lengths.limit
         return min(int(a * len(pieces) + b), _MOST_PIECES)

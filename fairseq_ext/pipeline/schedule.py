@@ -18,10 +18,7 @@ def training_flags(data: Path, epochs: int, updates: int | None = None) -> list[
     """Flags for fairseq-train: a tenth of the run warms up, then the rate falls to zero."""
     check_folder(data, "data")
     codec = TextCodec.load(data)
-    source, target = codec.source.language.code, codec.target.language.code
-    sources, targets = (
-        read_sizes(data / f"train.{source}-{target}.{code}.idx") for code in (source, target)
-    )
+    sources, targets = (read_sizes(codec.dataset("train", s)) for s in (codec.source, codec.target))
     sizes = np.maximum(sources, targets)[np.lexsort((targets, sources))].tolist()
     batch = max(min(sum(sizes) // _WANTED_BATCHES, _LARGEST_BATCH), _SMALLEST_BATCH, max(sizes))
     updates = updates or epochs * _count_batches(sizes, batch)

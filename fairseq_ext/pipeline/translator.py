@@ -7,15 +7,16 @@ from typing import Protocol, Self
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
-from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.codec import Pieces, TextCodec
+from fairseq_ext.text.copying import Copier
 from fairseq_ext.text.sentences import has_words, split_to_fit
 
 
 class Engine(Protocol):
     codec: TextCodec
 
-    def search(self, sentences: list[tuple[str, ...]], beam: int, lenpen: float) -> list[str]:
-        """From each sentence's pieces to the text of its translation."""
+    def search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
+        """From each sentence's pieces to those of its translation."""
 
 
 class Translator:
@@ -27,6 +28,7 @@ class Translator:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._copier = Copier(engine.codec) if engine.codec.copies else None
         self.languages = engine.codec.source.language, engine.codec.target.language
 
     @classmethod
@@ -67,9 +69,17 @@ class Translator:
             for line in lines
         ]
         distinct = list(dict.fromkeys(tuple(part) for line in parts for part in line))
-        found = dict(zip(distinct, self._engine.search(distinct, beam, lenpen), strict=True))
+        texts = (codec.target.decode(" ".join(p)) for p in self._search(distinct, beam, lenpen))
+        found = dict(zip(distinct, texts, strict=True))
         between = codec.target.language.sentence_separator
         return [
             between.join(found[tuple(part)] for part in its_parts) if its_parts else line
             for line, its_parts in zip(lines, parts, strict=True)
         ]
+
+    def _search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
+        if not self._copier:
+            return self._engine.search(sentences, beam, lenpen)
+        masked = list(map(self._copier.hide, sentences))
+        found = self._engine.search([shown for shown, _ in masked], beam, lenpen)
+        return list(map(self._copier.restore, found, (hidden for _, hidden in masked)))

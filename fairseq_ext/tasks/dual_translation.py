@@ -45,7 +45,7 @@ class DualTranslationTask(LowResourceTranslationTask):
         self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
     ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
-        pairs = self.datasets[split].dataset
+        pairs = getattr(self.datasets[split], "dataset", self.datasets[split])
         turned = LanguagePairDataset(
             pairs.tgt, pairs.tgt_sizes, self.tgt_dict, pairs.src, pairs.src_sizes, self.src_dict
         )

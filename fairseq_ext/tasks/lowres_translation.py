@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import torch
 from fairseq import metrics, utils
-from fairseq.data import Dictionary
+from fairseq.data import ConcatDataset, Dictionary
 from fairseq.dataclass import ChoiceEnum
 from fairseq.optim.amp_optimizer import AMPOptimizer
 from fairseq.search import BeamSearch
@@ -29,7 +29,9 @@ from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.models.stock import accelerate
 from fairseq_ext.modules.precision import has_native_bf16
+from fairseq_ext.optim.muon import mark_inner_matrices
 from fairseq_ext.storage import check_folder
+from fairseq_ext.tasks.generator import SharedSourceGenerator
 from fairseq_ext.tasks.raw_text import RawText
 from fairseq_ext.tasks.search import OwnLengthBeamSearch
 from fairseq_ext.tasks.threads import ThreadCount
@@ -113,9 +115,8 @@ class LowResourceTranslationTask(TranslationTask):
         tokens = pad_sequence(rows, True, PAD, padding_side="left")
         return {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != PAD).sum(1)}}
 
-    def hypothesis_text(self, hypothesis: dict[str, Tensor]) -> str:
-        pieces = (self.tgt_dict[token] for token in hypothesis["tokens"][:-1].tolist())
-        return self.codec.target.decode(" ".join(pieces))
+    def best_pieces(self, hypotheses: list[dict[str, Tensor]]) -> list[str]:
+        return [self.tgt_dict[token] for token in hypotheses[0]["tokens"][:-1].tolist()]
 
     def state_dict(self) -> dict[str, str]:
         """Saved in checkpoints, to recognise the data that they belong to."""
@@ -128,7 +129,9 @@ class LowResourceTranslationTask(TranslationTask):
     # Training
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
-        return accelerate(super().build_model(cfg, from_checkpoint))
+        model = accelerate(super().build_model(cfg, from_checkpoint))
+        mark_inner_matrices(model)
+        return model
 
     def train_step(
         self,
@@ -161,15 +164,16 @@ class LowResourceTranslationTask(TranslationTask):
         self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
     ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
-        text = self.codec.folder / f"{split}.{self.cfg.target_lang}"
-        self.datasets[split] = WithReferences(self.datasets[split], text)
+        if not isinstance(self.datasets[split].src, ConcatDataset):  # Made pairs have no text.
+            text = self.codec.folder / f"{split}.{self.cfg.target_lang}"
+            self.datasets[split] = WithReferences(self.datasets[split], text)
 
     def valid_step(self, sample: Sample, model: Any, criterion: Any) -> StepResult:
         with self._mixed_precision(model):
             loss, sample_size, log = FairseqTask.valid_step(self, sample, model, criterion)
             generator = self.build_generator([model], Namespace(beam=self.cfg.valid_beam))
             found = self.inference_step(generator, [model], sample)
-        best = [self.hypothesis_text(hypotheses[0]) for hypotheses in found]
+        best = [self.codec.target.decode(" ".join(self.best_pieces(own))) for own in found]
         return loss, sample_size, log | self._metrics.statistics(best, sample["references"])
 
     def reduce_metrics(self, logging_outputs: list[dict[str, Any]], criterion: Any) -> None:
@@ -191,6 +195,8 @@ class LowResourceTranslationTask(TranslationTask):
     # Search
 
     def build_generator(self, models: list[nn.Module], args: Any, **kwargs: Any) -> Any:
+        if not getattr(args, "print_alignment", False):
+            kwargs.setdefault("seq_gen_cls", SharedSourceGenerator)
         generator = super().build_generator(models, args, **kwargs)
         if type(getattr(generator, "search", None)) is BeamSearch:
             if (generator.max_len_a, generator.max_len_b) == _FAIRSEQ_LENGTH_LIMIT:

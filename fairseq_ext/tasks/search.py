@@ -20,12 +20,19 @@ class OwnLengthBeamSearch(BeamSearch):
     def __init__(self, dictionary: Dictionary, a: float, b: int) -> None:
         super().__init__(dictionary)
         self._a, self._b = a, b
-        self._not_text = [dictionary.unk(), dictionary.bos()]
+        self._not_text = [dictionary.unk(), dictionary.bos(), dictionary.pad()]
 
     def step(self, step: int, lprobs: Tensor, *args: Any) -> tuple[Tensor, Tensor, Tensor]:
-        """`lprobs` is `sentences × beam × vocabulary`."""
+        last_steps = self.last_steps(self.src_lengths)
+        return super().step(step, self.restrict(lprobs, step, last_steps), *args)
+
+    def last_steps(self, source_lengths: Tensor) -> Tensor:
+        return (self._a * source_lengths + self._b).long().clamp_(min=1)
+
+    def restrict(self, lprobs: Tensor, step: int, last_steps: Tensor) -> Tensor:
+        """`lprobs` is `sentences × hypotheses × vocabulary`, and is changed in place."""
         lprobs[:, :, self._not_text] = -math.inf
-        if step > 0 and (ended := step + 1 > self._a * self.src_lengths + self._b).any():
+        if (ended := step >= last_steps).any():
             others = torch.arange(lprobs.size(2), device=lprobs.device) != self.eos
             lprobs.masked_fill_(ended[:, None, None] & others, -math.inf)
-        return super().step(step, lprobs, *args)
+        return lprobs

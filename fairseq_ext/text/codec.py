@@ -10,7 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from fairseq_ext.errors import InputError
+import regex
+
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.languages import Language, get_language
@@ -18,13 +20,20 @@ from fairseq_ext.text.languages.chinese import Chinese, simplifier
 from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
 from fairseq_ext.text.tokens import Tokenizer, Unit
 
+Pieces = tuple[str, ...]
+
 _UNITS: dict[str, Unit] = {"word": "word", "word+bpe": "word", "char": "char", "char+bpe": "run"}
 GRANULARITIES = list(_UNITS)
 
 # fairseq's dictionaries begin with <s>, <pad>, </s> and <unk>, which their files leave out.
 PAD, END_OF_SENTENCE, UNKNOWN, FIRST_TOKEN = 1, 2, 3, 4
 
+#: For text that is copied. No text has such pieces, because `<` is escaped.
+STAND_INS = tuple(f"<copy{number}>" for number in range(8))
+STEMS_FILE, SHORTLIST_FILE = "stems.txt", "vmap.txt"
+
 _FILE = "text.json"
+_STAND_IN = regex.compile(r"<copy\d> ?")
 
 
 @dataclass(frozen=True)
@@ -92,27 +101,33 @@ class SideCodec:
         self.files = [folder / rules.dictionary_file]
         self._subwords = None
         if rules.uses_bpe:
-            self._subwords = Subwords(read_codes(folder / rules.codes_file), self._vocabulary)
+            self._subwords = Subwords(read_codes(folder / rules.codes_file), self.vocabulary)
             self.files.append(folder / rules.codes_file)
 
     def encode(self, line: str) -> list[str]:
         words = self.rules.tokenizer.split(self.rules.normalize(line))
-        if self._subwords is None:
-            return words
-        return [piece for word in words for piece in self._subwords.split(word)]
+        return [piece for word in words for piece in self.split(word)]
+
+    def split(self, word: str) -> list[str]:
+        return self._subwords.split(word) if self._subwords else [word]
+
+    def decode(self, pieces: str) -> str:
+        """Undo `encode`, given its pieces with spaces between them. Stand-ins are left out."""
+        return self.rules.join(_STAND_IN.sub("", pieces) if "<" in pieces else pieces)
 
     def numbers(self, pieces: Iterable[str]) -> list[int]:
         """As in fairseq's dictionary, with the end of the sentence."""
-        return [*(self._vocabulary.get(piece, UNKNOWN) for piece in pieces), END_OF_SENTENCE]
+        return [*(self._numbers.get(piece, UNKNOWN) for piece in pieces), END_OF_SENTENCE]
 
     @cached_property
-    def _vocabulary(self) -> dict[str, int]:
-        lines = enumerate(read_lines(self.files[0]), FIRST_TOKEN)
-        return {line.rpartition(" ")[0]: number for number, line in lines}
+    def vocabulary(self) -> dict[str, int]:
+        """How often each piece stood in the corpus, in the dictionary's order."""
+        with loading(str(self.files[0])):
+            return {piece: int(count) for piece, count in map(str.split, read_lines(self.files[0]))}
 
-    def decode(self, pieces: str) -> str:
-        """Undo `encode`, given its pieces with spaces between them."""
-        return self.rules.join(pieces)
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {piece: number for number, piece in enumerate(self.vocabulary, FIRST_TOKEN)}
 
 
 @dataclass(frozen=True)
@@ -160,7 +175,18 @@ class TextCodec:
         )
         return type(self)(self.folder, self.target, self.source, lengths)
 
+    def dataset(self, split: str, side: SideCodec) -> Path:
+        """The prefix of fairseq's binary files."""
+        pair = f"{self.source.language.code}-{self.target.language.code}"
+        return self.folder / f"{split}.{pair}.{side.language.code}"
+
+    @property
+    def copies(self) -> bool:
+        """Whether models of this data learn the stand-ins."""
+        return STAND_INS[0] in self.source.vocabulary
+
     @property
     def files(self) -> list[Path]:
-        """All that `load` reads."""
-        return [self.folder / _FILE, *self.source.files, *self.target.files]
+        """All that translating needs."""
+        stems = [self.folder / STEMS_FILE] if self.copies else []
+        return [self.folder / _FILE, *self.source.files, *self.target.files, *stems]

@@ -36,11 +36,11 @@ def split_sentences(line: str) -> list[str]:
 
 
 def split_to_fit(line: str, codec: SideCodec, lengths: Lengths) -> list[list[str]]:
-    """The line's pieces, in a part for each sentence, unless the model has seen many such lines.
-    Only a sentence far too long is cut, between words."""
+    """A normalised line's pieces, in a part for each sentence, unless the model has seen many
+    such lines. Only a sentence far too long is cut, between words."""
     pieces = codec.encode(line)
     fits = len(pieces) <= lengths.longest_source
-    sentences = split_sentences(codec.language.normalize(line))
+    sentences = split_sentences(line)
     if fits and (len(sentences) == 1 or lengths.several_sentences >= _OFTEN):
         return [pieces] if pieces else []
     if not fits:
