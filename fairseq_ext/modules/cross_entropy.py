@@ -16,17 +16,26 @@ _FEWEST_CHUNK_ROWS = 512  # Each chunk costs a pass over the weight's gradient.
 
 
 def linear_cross_entropy(
-    features: Tensor, weight: Tensor, bias: Tensor | None, target: Tensor, smoothing: float
+    features: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    target: Tensor,
+    smoothing: float,
+    consistency: float = 0.0,
 ) -> tuple[Tensor, Tensor]:
     """Summed loss, and the same without smoothing, for `tokens × C` features and a `V × C` weight.
 
     As in fairseq, the target gets probability 1 - smoothing and the other V - 1 share the rest.
+
+    With `consistency`, each two adjacent rows are one token under two dropout masks, and each
+    learns the other's distribution with that weight. Like weight decay, this is only in the
+    gradient.
     """
     dtype = product_dtype(features)
     wants_gradient = torch.is_grad_enabled()
     with torch.autocast(features.device.type, enabled=False):
         return _LinearCrossEntropy.apply(
-            features.to(dtype), weight, bias, target, smoothing, wants_gradient
+            features.to(dtype), weight, bias, target, smoothing, consistency, wants_gradient
         )
 
 
@@ -39,6 +48,7 @@ class _LinearCrossEntropy(torch.autograd.Function):
         bias: Tensor | None,
         target: Tensor,
         smoothing: float,
+        consistency: float,
         wants_gradient: bool,
     ) -> tuple[Tensor, Tensor]:
         """With p the softmax, e each word's share of the smoothing and c = 1 - smoothing - e,
@@ -75,7 +85,12 @@ class _LinearCrossEntropy(torch.autograd.Function):
             # The floor caps one token's reported loss at 87; its gradient stays exact.
             nll = nll - p_target.clamp(min=torch.finfo(exact).tiny).log().sum()
             if wants_gradient:
-                p[wanted] = (p_target - confidence).to(p.dtype)
+                if consistency:
+                    first, second = p.view(-1, 2, vocabulary).unbind(1)
+                    difference = first - second
+                    first.add_(difference, alpha=consistency)
+                    second.sub_(difference, alpha=consistency)
+                p[wanted] = (p[wanted].to(exact) - confidence).to(p.dtype)
                 p = p.to(x.dtype)
                 feature_gradient[start : start + real] = (p @ low_weight)[:real]
                 weight_gradient += p.T @ x  # The spare rows of x are zero.
@@ -92,4 +107,4 @@ class _LinearCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         gradients = (None if gradient is None else gradient * scale for gradient in ctx.gradients)
-        return *gradients, None, None, None
+        return *gradients, None, None, None, None

@@ -126,7 +126,7 @@ def test_beam_search_finds_what_it_finds_with_fairseqs_transformer(data):
     stock = build(data, f"transformer {SIZES}")[1]
     stock.load_state_dict(ours.state_dict())
     found = [
-        task.build_generator([model], cfg.generation).generate([model], batch(task))
+        task.build_generator([model], cfg.generation, seq_gen_cls=None).generate([], batch(task))
         for model in (ours, stock)
     ]
     assert_close(*found)

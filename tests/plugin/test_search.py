@@ -1,5 +1,4 @@
 from argparse import Namespace
-from itertools import pairwise
 
 import pytest
 import torch
@@ -48,9 +47,10 @@ def test_the_search_finds_fairseqs_hypotheses_and_scores(data, flags, options, m
     assert_close(found, expected, atol=1e-4, rtol=1e-4)
 
 
-def test_other_kinds_of_search_are_left_to_fairseq(data):
+def test_a_search_with_a_prefix_is_left_to_fairseq(data):
     task, model, _, _ = build(data, MODELS[1])
-    found = search(task, model, batch(task), SharedSourceGenerator, beam=2, no_repeat_ngram_size=2)
-    for own in found:
-        bigrams = list(pairwise(own[0][0][:-1].tolist()))
-        assert len(set(bigrams)) == len(bigrams) > 1
+    sample = batch(task)
+    generator = task.build_generator([model], Namespace(beam=2, max_len_b=5))
+    prefixes = sample["target"][:, :2]
+    found = task.inference_step(generator, [model], sample, prefix_tokens=prefixes)
+    assert [own[0]["tokens"][:2].tolist() for own in found] == prefixes.tolist()
