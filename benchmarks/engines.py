@@ -1,8 +1,10 @@
-"""One Transformer under each engine, raw text in and out, on one thread: speed and BLEU."""
+"""One Transformer under each engine, raw text in and out, at beam 4 on one thread."""
 
 import os
 import time
 from argparse import ArgumentParser
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -10,40 +12,74 @@ from fairseq_ext import Translator
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.pipeline.quantized_model import QuantizedModel
+from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.files import read_aligned
 
 _ROUNDS = 5  # taken in turns
+_SINGLE_SENTENCES = 50
+
+Translate = Callable[[list[str]], list[str]]
+
+
+def plain_ctranslate2(model: Path, sources: list[str]) -> Translate:
+    """With its own defaults and batches of 64. The sources are cut into pieces beforehand."""
+    import ctranslate2
+
+    codec = TextCodec.load(model)
+    engine = ctranslate2.Translator(str(model), intra_threads=1)
+    pieces = {line: codec.source.encode(line) for line in sources}
+
+    def translate(lines: list[str]) -> list[str]:
+        found = engine.translate_batch(list(map(pieces.get, lines)), beam_size=4, max_batch_size=64)
+        return [codec.target.decode(" ".join(result.hypotheses[0])) for result in found]
+
+    return translate
+
+
+def timed(translate: Translate, batches: list[list[str]]) -> tuple[float, list[str]]:
+    start = time.process_time()
+    found = [line for batch in batches for line in translate(batch)]
+    return (time.process_time() - start) / len(found), found
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     for name in ("model", "sources", "references"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--standard", type=Path, help="another model, to measure against")
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     sources, references = read_aligned([args.sources, args.references])
-    translators = {
-        "fairseq, fp32": Translator.load(args.model, "cpu", exact=True),
-        "CTranslate2, int8": Translator(QuantizedModel(args.model, shortlist=False)),
-        "CTranslate2, int8, shortlist": Translator.load(args.model, "cpu"),
+    # Each round gets a new translator, so that it has seen none of the words.
+    engines: dict[str, Callable[[], Translate]] = {
+        "fairseq, fp32": lambda: Translator.load(args.model, "cpu", exact=True).translate,
+        "CTranslate2, int8": lambda: Translator(QuantizedModel(args.model, False)).translate,
+        "CTranslate2, int8, shortlist": lambda: Translator.load(args.model, "cpu").translate,
     }
-    speeds: dict[str, list[float]] = {name: [] for name in translators}
+    if args.standard:
+        standard = partial(plain_ctranslate2, args.standard, sources)
+        engines = {"standard model, CTranslate2, int8": standard} | engines
+
+    seconds: dict[str, list[float]] = {name: [] for name in engines}
     found = {}
     for _ in range(_ROUNDS):
-        for name, translator in translators.items():
-            start = time.process_time()
-            found[name] = translator.translate(sources)
-            speeds[name].append(len(sources) / (time.process_time() - start))
-    bleu = Metrics(translator.languages[1]).bleu
+        for name, load in engines.items():
+            taken, found[name] = timed(load(), [sources])
+            seconds[name].append(taken)
+    first = median(next(iter(seconds.values())))
+    bleu = Metrics(TextCodec.load(args.model).target.language).bleu
+    singles = [[line] for line in sources[:_SINGLE_SENTENCES]]
     rows = [
         [
             name,
-            f"{median(speeds[name]):,.0f}",
-            f"{bleu.corpus_score(lines, [references]).score:.2f}",
+            f"{1 / median(seconds[name]):,.0f}",
+            f"{first / median(seconds[name]):.2f}",
+            f"{1000 * timed(load(), singles)[0]:.1f}",
+            f"{bleu.corpus_score(found[name], [references]).score:.2f}",
         ]
-        for name, lines in found.items()
+        for name, load in engines.items()
     ]
-    print(markdown_table(["engine", "sentences a CPU second", "BLEU"], rows))
+    print(markdown_table(["engine", "sentences a CPU second", "ratio", "ms for one", "BLEU"], rows))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ fail() {
 }
 
 out="" preset=small epochs="" updates="" seeds=(1) corpus_options=() user_flags=() runs=()
-given="" source_lang="" encoding=utf-8
+given="" source_lang="" target_lang="" encoding=utf-8
 for name in ${own-}; do eval "${name//-/_}=()"; done
 while (($#)); do
   # A recipe lists its own options in $own. Each gives an array of the values that follow it.
@@ -45,7 +45,7 @@ while (($#)); do
   fi
   case $1 in
     -h | --help) usage && exit ;;
-    --out=* | --preset=* | --epochs=* | --updates=* | --seeds=* | --source-lang=* | --encoding=*)
+    --out=* | --preset=* | --epochs=* | --updates=* | --seeds=* | --*-lang=* | --encoding=*)
       set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
     --out | --preset | --epochs | --updates)
       (($# > 1)) || fail "$1 needs a value"
@@ -58,6 +58,7 @@ while (($#)); do
       ((${#seeds[@]})) || fail "--seeds needs numbers, such as --seeds 1 2 3" ;;
     --) user_flags=("${@:2}") && break ;;
     -s | --source-lang) source_lang=${2-} corpus_options+=("$1") ;;
+    -t | --target-lang) target_lang=${2-} corpus_options+=("$1") ;;
     --encoding) encoding=${2-} corpus_options+=("$1") ;;
     *) corpus_options+=("$1") ;;
   esac
@@ -132,6 +133,11 @@ system() {
   done
 }
 
+# export_model CHECKPOINT DATA MODEL
+export_model() {
+  stage "Exporting $3" "$3" "$1" "$2" -- fairseq-ext export "$1" --data "$2" --out "$3"
+}
+
 # finish OPTION...: exports the run that did best in validation, and writes the table and the report.
 # The last $controls systems are only there to compare with.
 controls=0
@@ -145,8 +151,8 @@ finish() {
     inputs+=("${runs[index + 1]}" "${runs[index + 2]}/generate-test.txt")
   done
   ((${#checkpoints[@]} == 1)) || best=$(fairseq-ext step best "${checkpoints[@]}")
-  stage "Exporting $out/model (${runs[3 * best]})" "$out/model" "${checkpoints[best]}" -- \
-    fairseq-ext export "${checkpoints[best]}" --data "${runs[3 * best + 1]}" --out "$out/model"
+  ((${#checkpoints[@]} == 1)) || echo "Best in validation: ${runs[3 * best]}"
+  export_model "${checkpoints[best]}" "${runs[3 * best + 1]}" "$out/model"
   stage "Scoring" "$out/results.md" "${inputs[@]}" -- \
     fairseq-ext step results "${table[@]}" --title "$title" --out "$out/results.md" "$@"
   stage "Writing $out/report.html" "$out/report.html" "${inputs[@]}" -- \
@@ -156,14 +162,10 @@ finish() {
 }
 
 # The Transformers that several recipes train.
-small_transformer=(
-  --arch lowres_transformer --encoder-normalize-before --decoder-normalize-before
-  --share-decoder-input-output-embed --dropout 0.2 --label-smoothing 0.1
-  --adam-betas "(0.9, 0.98)" --lr 0.002 --clip-norm 1
-)
 narrow_transformer=(
-  "${small_transformer[@]}" --lr 0.004 --dropout 0.1
-  --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
+  --arch lowres_transformer --encoder-normalize-before --decoder-normalize-before
+  --encoder-embed-dim 128 --encoder-ffn-embed-dim 512 --share-decoder-input-output-embed
+  --dropout 0.1 --label-smoothing 0.1 --adam-betas "(0.9, 0.98)" --lr 0.004 --clip-norm 1
 )
 base_transformer=(
   --arch lowres_transformer --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512

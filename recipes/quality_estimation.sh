@@ -51,8 +51,7 @@ task=quality_estimation user_flags=()
 regress() {
   train "$data" "$dir" "${seeds[0]}" --arch qe_regressor --criterion squared_error \
     --gru-path "$grus" "${regressor[@]}" "$@"
-  stage "Exporting $dir/model" "$dir/model" "$dir/checkpoints/checkpoint_best.pt" -- \
-    fairseq-ext export "$dir/checkpoints/checkpoint_best.pt" --data "$data" --out "$dir/model"
+  export_model "$dir/checkpoints/checkpoint_best.pt" "$data" "$dir/model"
 }
 
 table=() predictions=()

@@ -2,12 +2,13 @@
 
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
-from fairseq_ext.cli.common import positive
+from fairseq_ext.cli.common import add_encoding, positive
 from fairseq_ext.cli.progress import Progress
-from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import write_lines
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.output import writing_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,6 +26,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     schedule.add_argument("--epochs", type=positive, required=True)
     schedule.add_argument("--updates", type=positive, help="overrides --epochs")
     schedule.set_defaults(run=_print_schedule)
+
+    plan = steps.add_parser("plan", help="write the flags of the default Transformer")
+    plan.add_argument("data", type=Path)
+    for name in ("--epochs", "--updates", "--runs"):
+        plan.add_argument(name, type=positive)
+    plan.add_argument("--minutes", type=float, help="for the whole recipe")
+    plan.add_argument("--share", type=float, default=1, help="of that time, for all --runs")
+    plan.add_argument("--from", dest="parent", type=Path)
+    plan.add_argument("--out", type=Path, required=True)
+    plan.add_argument("--flags", nargs=REMAINDER, default=[], help="the user's own")
+    plan.set_defaults(run=_write_plan)
+
+    sentences = steps.add_parser("sentences", help="write those of texts in the target language")
+    sentences.add_argument("texts", type=Path, nargs="+")
+    add_encoding(sentences)
+    sentences.set_defaults(run=_write_sentences)
+    back = steps.add_parser("back-translate", help="pair those with a model's translations")
+    back.add_argument("model", type=Path)
+    back.add_argument("text", type=Path)
+    back.set_defaults(run=_back_translate)
+    for step in (sentences, back):
+        step.add_argument("--data", type=Path, required=True)
+        step.add_argument("--out", type=Path, required=True)
 
     text = steps.add_parser("hypotheses", help="put fairseq-generate's translations in order")
     text.add_argument("generated", type=Path)
@@ -91,24 +115,46 @@ def _run_stage(args: Namespace) -> int:
 
 
 def _print_schedule(args: Namespace) -> None:
-    from fairseq_ext.pipeline.schedule import training_flags
+    from fairseq_ext.pipeline.schedule import Schedule
 
-    print(*training_flags(args.data, args.epochs, args.updates))
+    schedule = Schedule(args.data)
+    print(*schedule.flags(args.updates or args.epochs * schedule.updates_in_epoch))
+
+
+def _write_plan(args: Namespace) -> None:
+    from fairseq_ext.pipeline.budget import training_seconds
+    from fairseq_ext.pipeline.defaults import Length, plan
+
+    seconds = args.minutes and training_seconds(args.minutes * args.share / (args.runs or 1))
+    flags = plan(args.data, Length(args.epochs, args.updates, seconds), args.parent, args.flags)
+    save_lines(args.out, flags)
+
+
+def _write_sentences(args: Namespace) -> None:
+    from fairseq_ext.pipeline.back_translation import read_sentences
+
+    sentences = read_sentences(args.texts, TextCodec.load(args.data).target.rules, args.encoding)
+    save_lines(args.out, sentences)
+    print(f"{len(sentences):,} different sentences")
+
+
+def _back_translate(args: Namespace) -> None:
+    from fairseq_ext.pipeline.back_translation import back_translate
+
+    save_lines(args.out, back_translate(args.model, args.text, args.data))
 
 
 def _write_hypotheses(args: Namespace) -> None:
     from fairseq_ext.pipeline.results import read_generated
 
-    with replacing(args.out) as partial:
-        write_lines(partial, read_generated(args.generated).text)
+    save_lines(args.out, read_generated(args.generated).text)
 
 
 def _write_results(args: Namespace) -> None:
     from fairseq_ext.pipeline.results import Run, results_table
 
     runs = [Run(name, Path(data), Path(folder)) for name, data, folder in args.runs]
-    with replacing(args.out) as partial:
-        write_lines(partial, [f"# {args.title}", "", results_table(runs, args.own_tokens)])
+    save_lines(args.out, [f"# {args.title}", "", results_table(runs, args.own_tokens)])
 
 
 def _write_report(args: Namespace) -> None:
@@ -135,8 +181,7 @@ def _write_estimates(args: Namespace) -> None:
     from fairseq_ext.pipeline.quality_results import results_table
 
     table = results_table({name: Path(path) for name, path in args.runs})
-    with replacing(args.out) as partial:
-        write_lines(partial, [f"# {args.title}", "", table])
+    save_lines(args.out, [f"# {args.title}", "", table])
 
 
 def _copy_estimator(args: Namespace) -> None:
@@ -153,3 +198,8 @@ def _print_best(args: Namespace) -> None:
 
     scores = list(map(validation_score, args.runs))
     print(scores.index(max(scores)))
+
+
+def save_lines(path: Path, lines: Iterable[str]) -> None:
+    with writing_text(path) as stream:
+        stream.writelines(f"{line}\n" for line in lines)

@@ -60,6 +60,12 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
         TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, task.codec.lengths)
 
 
+def architecture(folder: Path) -> Any:
+    """The settings that the folder's model was built from."""
+    check_folder(folder, "model")
+    return read_checkpoint(folder / _WEIGHTS)["cfg"]["model"]
+
+
 def load(folder: Path) -> tuple[LowResourceTranslationTask, Any]:
     return load_checkpoint(folder / _WEIGHTS, folder)
 

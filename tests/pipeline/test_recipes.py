@@ -10,7 +10,7 @@ import torch
 from helpers import ENV, ROOT, lines, run, write
 
 from fairseq_ext import InputError, Translator
-from fairseq_ext.pipeline.schedule import training_flags
+from fairseq_ext.pipeline.schedule import Schedule
 from fairseq_ext.pipeline.stages import Stage
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
@@ -34,18 +34,19 @@ def test_train_learns_the_sample_and_reports_sacrebleus_score(trained):
 
 
 def test_the_schedule_counts_the_batches_that_fairseq_makes(data):
-    flags = dict(flag.split("=") for flag in training_flags(data, epochs=3))
+    schedule = Schedule(data)
+    flags = dict(flag.split("=") for flag in schedule.flags(10))
     task = LowResourceTranslationTask.setup_task(
         LowResourceTranslationConfig(data=str(data), dataset_impl=None, required_seq_len_multiple=1)
     )
     task.load_dataset("train")
     batches = task.get_batch_iterator(task.dataset("train"), int(flags["--max-tokens"]))
-    assert int(flags["--max-update"]) == 3 * len(batches)
+    assert schedule.updates_in_epoch == len(batches)
 
 
 def test_a_second_run_has_nothing_to_do(trained, train_command):
     output = run(*train_command)
-    assert output.count("up to date") == output.count("==>") == 7
+    assert output.count("up to date") == output.count("==>") == 8
 
 
 def test_a_moved_run_is_not_trained_again(trained, train_command, tmp_path):
