@@ -31,16 +31,17 @@ def run(args: Namespace) -> None:
 
     metrics = ["bleu", "chrf"] if args.no_ter else ["bleu", "chrf", "ter"]
     language = get_language(args.lang)
-    reference = args.ref, read_lines(args.ref, args.ref_encoding or args.encoding)
-    hypotheses = [(path, read_lines(path, args.encoding)) for path in args.hypotheses]
-    sources = (
-        {args.src: read_lines(args.src, args.ref_encoding or args.encoding)} if args.src else {}
-    )
-    match_lengths(dict([reference, *hypotheses]) | sources)
+    given = args.ref_encoding or args.encoding
+    files = {
+        path: read_lines(path, args.encoding if path in args.hypotheses else given)
+        for path in filter(None, [args.ref, *args.hypotheses, args.src])
+    }
+    match_lengths(files)
+    reference, *hypotheses = ((path, files[path]) for path in [args.ref, *args.hypotheses])
     if args.report:
         if args.report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"--report writes a web page, so it won't overwrite {args.report}")
-        check_output(args.report, args.ref, args.src, *args.hypotheses)
+        check_output(args.report, *files)
     comparison = compare_files(language, reference, hypotheses, metrics)
     if args.report:
         from fairseq_ext.evaluation.report import Report
@@ -49,6 +50,6 @@ def run(args: Namespace) -> None:
             list(map(language.normalize, lines[: comparison.sentences]))
             for _, lines in [reference, *hypotheses]
         )
-        shown = sources.get(args.src, [])
-        Report(language, comparison, references, translations, shown).write(args.report)
+        sources = files.get(args.src, [])
+        Report(language, comparison, references, translations, sources).write(args.report)
     print(json.dumps(asdict(comparison), indent=2) if args.json else comparison.markdown())

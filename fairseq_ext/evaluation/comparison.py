@@ -9,7 +9,6 @@ from sacrebleu.significance import PairedTest
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.metrics import Metrics
-from fairseq_ext.text.files import match_lengths
 from fairseq_ext.text.languages import Language, get_language
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
@@ -79,9 +78,8 @@ def compare_files(
     hypotheses: Sequence[tuple[Path, list[str]]],
     metrics: Sequence[str] = tuple(METRICS),
 ) -> Comparison:
-    """Compare the lines of files. They are normalised first, as all that a model writes is."""
+    """Compare equally long files. They are normalised first, as all that a model writes is."""
     files = dict([reference, *hypotheses])
-    match_lengths(files)
     texts = {path: list(map(language.normalize, lines)) for path, lines in files.items()}
     respelt = any(
         typed.split() != line.split()

@@ -16,6 +16,7 @@ from fairseq_ext.text.files import write_lines
 from fairseq_ext.text.languages import Language
 
 _LENGTH_GROUPS, _SENTENCES_SHOWN = 5, 15
+_LETTER = regex.compile(r"\p{L}")
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _TOP_TO_BOTTOM = regex.compile(r"\p{Mongolian}")
 
@@ -135,9 +136,14 @@ def _bar(start: float, end: float) -> str:
 
 
 def _text(line: str, lang: str = "") -> str:
-    """By its own script, as a browser would go by a leading Latin name."""
-    direction = "rtl" if _RIGHT_TO_LEFT.search(line) else "ltr"
-    kind = "text vertical" if _TOP_TO_BOTTOM.search(line) else "text"
+    """By the script of most of its letters, as a browser would go by a leading Latin name."""
+    letters = "".join(_LETTER.findall(line))
+
+    def mostly(script: regex.Pattern[str]) -> bool:
+        return len(script.findall(letters)) > len(letters) / 2
+
+    direction = "rtl" if mostly(_RIGHT_TO_LEFT) else "ltr"
+    kind = "text vertical" if mostly(_TOP_TO_BOTTOM) else "text"
     return f'<div class="{kind}" dir="{direction}" lang="{escape(lang)}">{escape(line)}</div>'
 
 

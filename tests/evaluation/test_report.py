@@ -43,6 +43,9 @@ def test_users_text_stays_text_and_nothing_is_fetched(cli, tmp_path):
     [
         ("ug", "Tom چاي ئىچتى.", "dir", "rtl"),
         ("mn", "ᠮᠣᠩᠭᠣᠯ ᠪᠢᠴᠢᠭ", "class", "text vertical"),
+        ("en", "The Uyghur for tea is چاي.", "dir", "ltr"),
+        ("zh", "维吾尔语的茶是چاي。", "dir", "ltr"),
+        ("en", "They write it ᠮᠣᠩᠭᠣᠯ in Hohhot.", "class", "text"),
         ("mn", "Монгол бичиг", "class", "text"),
     ],
 )
@@ -57,6 +60,12 @@ def test_lengths_and_differences(cli, tmp_path):
     bleu = sacrebleu.corpus_bleu(spoilt[20:], [references[20:]]).score
     assert {"5 (20)", "9 (20)", f"{bleu:.1f}"} <= page.texts.keys()
     assert next(text for text in page.texts if text.startswith("line ")) == "line 40"
+
+
+def test_the_source_may_be_a_system_too_and_end_in_a_blank_line(cli, tmp_path):
+    source = "--src", tmp_path / "<b>0"
+    page = report(cli, tmp_path, "en", ["a b"], ["c d", ""], options=source)
+    assert [text for text in page.texts if text.startswith("line ")] == ["line 1"]
 
 
 def test_a_forgotten_name_does_not_overwrite_a_translation(cli, tmp_path):
