@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-_Rows = NDArray[np.float64]  # samples × sentences
+_Scores = NDArray[np.float64]
 _RESAMPLES = 1000
 _SEED = 12345
 
@@ -23,18 +23,18 @@ class Estimate:
         return f"{self.score:.3f} ({self.low:.3f} to {self.high:.3f})"
 
 
-def pearson(x: _Rows, y: _Rows) -> _Rows:
-    """0 where either side is constant."""
-    x, y = (side - side.mean(-1, keepdims=True) for side in (x, y))
-    spread = np.sqrt((x * x).sum(-1) * (y * y).sum(-1))
-    return (x * y).sum(-1) / np.where(spread > 1e-12, spread, np.inf)
+def pearson(x: _Scores, y: _Scores) -> float:
+    """0 if either side is constant."""
+    x, y = x - x.mean(), y - y.mean()
+    spread = np.sqrt((x * x).sum() * (y * y).sum())
+    return float((x * y).sum() / spread) if spread > 1e-12 else 0.0
 
 
-METRICS: dict[str, Callable[[_Rows, _Rows], _Rows]] = {
+METRICS: dict[str, Callable[[_Scores, _Scores], float]] = {
     "Pearson": pearson,
-    "Spearman": lambda x, y: pearson(rankdata(x, axis=-1), rankdata(y, axis=-1)),
-    "MAE": lambda x, y: abs(x - y).mean(-1),
-    "RMSE": lambda x, y: np.sqrt(np.square(x - y).mean(-1)),
+    "Spearman": lambda x, y: pearson(rankdata(x), rankdata(y)),
+    "MAE": lambda x, y: abs(x - y).mean(),
+    "RMSE": lambda x, y: np.sqrt(np.square(x - y).mean()),
 }
 
 

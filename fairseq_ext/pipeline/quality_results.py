@@ -58,7 +58,7 @@ def predict_held_out(estimator: Path, data: Path, out: Path) -> None:
 
 def validation_score(run: Path) -> float:
     """Pearson, of a file from `predict_held_out`."""
-    return float(pearson(*map(np.array, read_json(run)["valid"].values())))
+    return pearson(*map(np.array, read_json(run)["valid"].values()))
 
 
 def results_table(runs: dict[str, Path]) -> str:

@@ -114,6 +114,26 @@ def test_held_out_text_reaches_neither_examples_nor_corpus(cli, tmp_path):
     assert rows[:, [0, 1, 14, 15, 16]].tolist() == [[2, 3, 1, 1, 1], [0] * 5]
 
 
+def test_the_folds_count_each_training_pair_once(cli, tmp_path):
+    """An n-gram has a quartile only if seen three times, and a fold sees these words twice."""
+    for split, numbers in ("train", range(30)), ("test", range(0, 30, 3)):
+        write(tmp_path / f"{split}.src", [f"word{n // 3} {split}{n}" for n in numbers])
+        write(tmp_path / f"{split}.mt", [f"Wort{n // 3} {split}s{n}" for n in numbers])
+        write(tmp_path / f"{split}.hter", [0.5] * len(numbers))
+    splits = (
+        "--train",
+        tmp_path / "train",
+        "--valid",
+        tmp_path / "test",
+        "--test",
+        tmp_path / "test",
+    )
+    cli("qe", "prepare", "-s", "en", "-t", "de", *splits, "--out", tmp_path / "d")
+    train, test = (np.load(tmp_path / f"d/{split}.features.npy") for split in ("train", "test"))
+    assert train[:, 8:10].sum(1).tolist() == [0] * 30
+    assert test[:, 8:10].sum(1).tolist() == [0.5] * 10
+
+
 def test_evaluate_agrees_with_scipy(cli, tmp_path):
     rng = np.random.default_rng(1)
     labels = rng.random(400).round(1)
