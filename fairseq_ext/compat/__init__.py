@@ -8,14 +8,26 @@ from fairseq_ext.compat import noise
 noise.import_fairseq_quietly()
 noise.ignore_pinned_memory_warning()
 
-from fairseq_ext.compat import checkpoints, launching, overhead, transformer  # noqa: E402
+from fairseq_ext.compat import (  # noqa: E402
+    checkpoints,
+    interactive,
+    launching,
+    overhead,
+    transformer,
+)
 
 checkpoints.allow_fairseq_types()
 checkpoints.evaluate_only_literals()
 checkpoints.copy_atomically()
 checkpoints.broadcast_without_configuration()
-launching.check_configuration_first()
-launching.read_raw_text_by_default()
+checkpoints.start_average_from_weights()
+interactive.read_raw_text_by_default()
+interactive.answer_each_line()
+launching.refuse_hydra()
+launching.shorten_errors_of_generate()
+launching.accept_local_rank()
+launching.check_configuration_first()  # After `interactive`, whose errors it reports.
 overhead.keep_fewer_kernels()
 overhead.skip_last_collection()
 transformer.remove_encoder_fast_path()
+transformer.hide_torch_version()

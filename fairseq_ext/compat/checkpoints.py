@@ -6,12 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from fairseq import checkpoint_utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.file_io import PathManager
+from fairseq.trainer import Trainer
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import replacing
@@ -82,3 +84,22 @@ def broadcast_without_configuration() -> None:
         return original(value, *args, **kwargs)
 
     distributed_utils.broadcast_object = broadcast_object
+
+
+def start_average_from_weights() -> None:
+    """With `--store-ema` and a checkpoint that has no average, fairseq means to start one from
+    the weights, but has deleted them by then."""
+    original, read = Trainer.load_checkpoint, checkpoint_utils.load_checkpoint_to_cpu
+
+    def read_with_average(*args: Any, **kwargs: Any) -> Any:
+        state = read(*args, **kwargs)
+        state["extra_state"].setdefault("ema", state["model"])
+        return state
+
+    def load_checkpoint(self: Trainer, *args: Any, **kwargs: Any) -> Any:
+        if not self.cfg.ema.store_ema:
+            return original(self, *args, **kwargs)
+        with patch.object(checkpoint_utils, "load_checkpoint_to_cpu", read_with_average):
+            return original(self, *args, **kwargs)
+
+    Trainer.load_checkpoint = load_checkpoint

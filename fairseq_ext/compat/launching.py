@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ import torch
 from fairseq import options
 from fairseq.dataclass.configs import FairseqConfig
 from fairseq.distributed import utils as distributed_utils
+from fairseq.logging import progress_bar
 
 from fairseq_ext.errors import InputError
 
 _HIGHER_IS_BETTER = {"bleu", "chrf", "pearson"}
+_NEED_FP32_WEIGHTS = {"fused_adam", "muon"}
 
 
 def check_configuration_first() -> None:
@@ -31,17 +33,41 @@ def check_configuration_first() -> None:
     distributed_utils.call_main = call_main
 
 
-def read_raw_text_by_default() -> None:
-    """Under its default task, fairseq-interactive reads every raw word as `<unk>`, silently."""
-    original = options.parse_args_and_arch
+def shorten_errors_of_generate() -> None:
+    """fairseq-generate never calls `call_main`, so bad input would end in a traceback."""
+    original = sys.excepthook
 
-    def parse_args_and_arch(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
-        is_interactive = parser.get_default("buffer_size") is not None
-        if is_interactive and any(Path(word, "text.json").is_file() for word in sys.argv[1:]):
-            parser.set_defaults(task="dependency_translation")  # With no trees, its parent.
-        return original(parser, *args, **kwargs)
+    def report(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        if isinstance(error, InputError):
+            print(f"error: {error}", file=sys.stderr)
+        else:
+            original(kind, error, traceback)
 
-    options.parse_args_and_arch = parse_args_and_arch
+    if Path(sys.argv[0]).name == "fairseq-generate":
+        sys.excepthook = report
+
+
+def refuse_hydra() -> None:
+    """It reads `--user-dir` after `call_main`, and a setting that is not given becomes None, which
+    overrides an architecture's defaults and fails at the first save."""
+    if Path(sys.argv[0]).name == "fairseq-hydra-train":
+        raise SystemExit(
+            "error: fairseq_ext doesn't work with fairseq-hydra-train; use fairseq-train"
+        )
+
+
+def accept_local_rank() -> None:
+    """`torch.distributed.launch` passes `--local-rank`, and fairseq knows only `--local_rank`."""
+    original = options.add_distributed_training_args
+
+    def add_arguments(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
+        group = original(parser, *args, **kwargs)
+        group.add_argument(
+            "--local-rank", dest="device_id", type=int, default=SUPPRESS, help=SUPPRESS
+        )
+        return group
+
+    options.add_distributed_training_args = add_arguments
 
 
 def _settle(cfg: FairseqConfig) -> None:
@@ -50,6 +76,13 @@ def _settle(cfg: FairseqConfig) -> None:
             "fairseq's --bf16 is for TPUs. Leave it out: the lowres_translation task uses "
             "bf16 wherever the hardware has it"
         )
+    optimizer = getattr(cfg.optimizer, "_name", None)
+    if cfg.common.memory_efficient_fp16 and optimizer in _NEED_FP32_WEIGHTS:
+        raise InputError(
+            f"--memory-efficient-fp16 doesn't work with {optimizer}; use --fp16 or --optimizer adam"
+        )
+    if cfg.common.tensorboard_logdir and progress_bar.SummaryWriter is None:
+        raise InputError("--tensorboard-logdir needs a writer: pip install tensorboardX")
     # Without its second flag, fairseq would keep the checkpoint with the lowest BLEU.
     if cfg.checkpoint.best_checkpoint_metric in _HIGHER_IS_BETTER:
         cfg.checkpoint.maximize_best_checkpoint_metric = True
@@ -60,6 +93,8 @@ def _settle(cfg: FairseqConfig) -> None:
 
     distributed = cfg.distributed_training
     under_torchrun = "LOCAL_RANK" in os.environ
+    if distributed.distributed_init_method and not torch.cuda.is_available():
+        raise InputError("on CPUs, leave out --distributed-init-method and start with torchrun")
     if torch.cuda.is_available() and not cfg.common.cpu:
         if under_torchrun:
             distributed.device_id = int(os.environ["LOCAL_RANK"])

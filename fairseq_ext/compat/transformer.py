@@ -1,7 +1,11 @@
 """Makes fairseq's own Transformer translate batches again."""
 
+from types import ModuleType
 from typing import Any
 
+import torch
+from fairseq.models.transformer import transformer_encoder
+from fairseq.modules import transformer_layer
 from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
 from torch import Tensor, nn
 
@@ -33,3 +37,10 @@ def remove_encoder_fast_path() -> None:
 
     TransformerEncoderLayerBase.__init__ = initialize
     TransformerEncoderLayerBase._load_from_state_dict = load
+
+
+def hide_torch_version() -> None:
+    """The encoder and its layers parse it to choose that path, and fail on `2.14.0a0+abc`."""
+    without_version = ModuleType("torch")
+    vars(without_version).update(vars(torch), __version__="0.0.0")
+    transformer_encoder.torch = transformer_layer.torch = without_version

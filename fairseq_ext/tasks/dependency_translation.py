@@ -3,13 +3,13 @@
 Prepared sentences have theirs in the data folder. New text is parsed as it comes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fairseq.tasks import register_task
-from torch import Tensor, nn
+from torch import nn
 
 from fairseq_ext.data.trees import WithTrees, lay_out
 from fairseq_ext.errors import InputError
@@ -20,7 +20,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationTask,
     Sample,
 )
-from fairseq_ext.text.trees import Links, TreeSource, links_file, parse_pieces
+from fairseq_ext.text.trees import TreeSource, links_file, parse_pieces
 
 
 @register_task("dependency_translation", dataclass=LowResourceTranslationConfig)
@@ -58,33 +58,11 @@ class DependencyTranslationTask(LowResourceTranslationTask):
 
     def source_sample(self, sentences: Sequence[Sequence[str]]) -> Sample:
         sample = super().source_sample(sentences)
-        return self._add_trees(sample, self._parse(sentences)) if self._uses_trees else sample
-
-    def get_interactive_tokens_and_lengths(
-        self, lines: list[str], encode_fn: Callable[[str], str]
-    ) -> tuple[list[Tensor], list[int]]:
-        """fairseq-interactive passes on nothing but tokens, so their trees wait here."""
-        rows, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
         if self._uses_trees:
-            links = self._parse([encode_fn(line).split() for line in lines])
-            self._waiting = dict(zip((tuple(row.tolist()) for row in rows), links, strict=True))
-        return rows, lengths
-
-    def inference_step(
-        self, generator: Any, models: Any, sample: Sample, *args: Any, **kwargs: Any
-    ) -> Any:
-        if self._uses_trees and "src_trees" not in sample["net_input"]:
-            rows = (row[row != self.src_dict.pad()] for row in sample["net_input"]["src_tokens"])
-            self._add_trees(sample, [self._waiting[tuple(row.tolist())] for row in rows])
-        return super().inference_step(generator, models, sample, *args, **kwargs)
-
-    def _add_trees(self, sample: Sample, links: list[Links]) -> Sample:
-        real = sample["net_input"]["src_tokens"] != self.src_dict.pad()
-        sample["net_input"]["src_trees"] = lay_out(links, real)
+            links = parse_pieces(self._parser, sentences, self.codec.source.rules)
+            inputs = sample["net_input"]
+            inputs["src_trees"] = lay_out(links, inputs["src_tokens"] != self.src_dict.pad())
         return sample
-
-    def _parse(self, sentences: Sequence[Sequence[str]]) -> list[Links]:
-        return parse_pieces(self._parser, sentences, self.codec.source.rules)
 
     @cached_property
     def _parser(self) -> TreeSource:

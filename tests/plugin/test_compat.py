@@ -6,10 +6,13 @@ from pathlib import Path
 
 import pytest
 import torch
-from fairseq import checkpoint_utils, utils
-from helpers import run
+from building import batch, build
+from fairseq import checkpoint_utils, options, utils
+from helpers import TINY_TRANSFORMER, run
+from torch.testing import assert_close
 
 from fairseq_ext import InputError
+from fairseq_ext.compat import launching
 
 
 class Payload:
@@ -56,6 +59,27 @@ def test_a_copy_that_fails_leaves_the_last_checkpoint_whole(tmp_path, monkeypatc
     assert (last.read_text(), len(list(tmp_path.iterdir()))) == ("old", 2)
     checkpoint_utils.PathManager.copy(str(new), str(last), overwrite=True)
     assert last.read_text() == "new"
+
+
+def test_the_stock_transformer_runs_on_a_pre_release_of_torch(data, monkeypatch):
+    def output():
+        task, model, *_ = build(data, " ".join(["transformer", *TINY_TRANSFORMER]))
+        return model.eval()(**batch(task)["net_input"])[0]
+
+    released = output()
+    monkeypatch.setattr(torch, "__version__", "2.14.0a0+abc")
+    assert_close(output(), released)
+
+
+def test_the_rank_from_torchs_old_launcher_is_understood():
+    args = options.get_training_parser().parse_args(["--local-rank=3"])
+    assert args.device_id == 3
+
+
+def test_hydra_is_refused(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["bin/fairseq-hydra-train"])
+    with pytest.raises(SystemExit, match="use fairseq-train"):
+        launching.refuse_hydra()
 
 
 def test_the_start_up_hook_loads_nothing_and_weakens_nothing(tmp_path):
