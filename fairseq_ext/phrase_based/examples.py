@@ -13,6 +13,7 @@ from fairseq_ext.phrase_based.rebuilding import OrientationCounts, most_probable
 from fairseq_ext.phrase_based.rows import read_rules
 from fairseq_ext.phrase_based.vectors import Vectors
 from fairseq_ext.storage import writing_folder
+from fairseq_ext.text.files import MAX_MODEL_BYTES, check_size
 from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases, SideLayout
 
 _SHARES = 20  # of the target phrases: one is for validation and one for testing
@@ -46,6 +47,7 @@ def write_examples(
     the test split. Given `phrase_table`, it is labelled with the share of its occurrences in each
     class, and nothing is balanced, so that the classifier's probabilities can be believed.
     """
+    check_size(table, MAX_MODEL_BYTES)
     sources: list[str] = []
     targets: list[str] = []
     blocks = []

@@ -15,6 +15,7 @@ from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
 from fairseq_ext.phrase_based.rows import Rows, read_rows, read_rules
 from fairseq_ext.text.arpa import read_arpa
+from fairseq_ext.text.files import MAX_MODEL_BYTES, check_size
 from fairseq_ext.text.ngrams import UNKNOWN
 
 #: Covered words are the bits of one number, so no phrase or jump can be longer than this.
@@ -54,6 +55,7 @@ class Models:
         self._rows: dict[str, list[int]] = {}
         self._targets: list[str] = []
         keys, logs = [], []
+        check_size(config.phrase_table, MAX_MODEL_BYTES)
         for rows in read_rows(config.phrase_table, config.translation_scores):
             for number, source in enumerate(rows.sources, len(self._targets)):
                 self._rows.setdefault(source, []).append(number)
@@ -147,6 +149,7 @@ def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:
     if table is None:
         return np.zeros((1, 2, 0), np.float32), np.full(len(pairs) + 1, -1)
     keys, logs = [], []
+    check_size(table.path, MAX_MODEL_BYTES)
     for rows in read_rules(table.path, table.classes):
         keys.append(_keys(rows))
         logs.append(_log(rows.values))

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.quality.edits import hter
 from fairseq_ext.quality.words import Words, WordSplitter
 from fairseq_ext.storage import check_folder, read_json, write_json
 from fairseq_ext.text.corpus import check_languages
-from fairseq_ext.text.files import read_aligned
+from fairseq_ext.text.files import find_file, read_aligned
 
 MOST_WORDS = 500  # on a side of a labelled example
 
@@ -29,7 +29,7 @@ def read_examples(
     prefix: Path, source: WordSplitter, target: WordSplitter, encoding: str
 ) -> list[Example]:
     """Rows that are blank in every file are left out."""
-    paths = {suffix: _find(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
+    paths = {suffix: find_file(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
     present = {suffix: path for suffix, path in paths.items() if path.is_file()}
     if not present.keys() >= {"src", "mt"} or len(present) < 3:
         raise InputError(
@@ -105,28 +105,18 @@ def stored(folder: Path, split: str) -> list[Example]:
     def words(line: str) -> Words:
         return line.split(" ") if line else []
 
-    return [
-        Example(words(source), words(translation), words(post_edit), label)
-        for source, translation, post_edit, label in zip(*read_json(path).values(), strict=True)
-    ]
-
-
-def _find(prefix: Path, suffix: str) -> Path:
-    """In any letter case, and gzipped or not."""
-    usual = prefix.parent / f"{prefix.name.removesuffix('.')}.{suffix}"
-    others = (
-        path
-        for path in sorted(prefix.parent.glob("*"))
-        if path.name.lower().removesuffix(".gz") == usual.name.lower()
-    )
-    return usual if usual.is_file() else next(others, usual)
+    with loading(str(path)):
+        return [
+            Example(words(source), words(translation), words(post_edit), label)
+            for source, translation, post_edit, label in zip(*read_json(path).values(), strict=True)
+        ]
 
 
 def _as_hter(path: Path, lines: dict[int, str]) -> list[float]:
     """TER can exceed 1, and is capped. Labels that mostly do are on some other scale."""
     labels = {row: parse_number(path, row, text) for row, text in lines.items()}
     edited = [label for label in labels.values() if label] or [0]
-    highest = 1 if median(edited) > 1 else math.inf
+    highest = 1 if median(edited) > 1 else MOST_WORDS
     for row, label in labels.items():
         if not 0 <= label <= highest:
             raise InputError(f"{path}:{row + 1}: HTER lies between 0 and 1, but this is {label:g}")

@@ -1,24 +1,23 @@
 """N-gram models as ARPA text, which KenLM, SRILM and Moses read, and a snapshot that loads
 without parsing."""
 
-import math
 import re
 import zlib
 from array import array
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import read_lines
+from fairseq_ext.text.files import MAX_MODEL_BYTES, check_size, stream_file
 from fairseq_ext.text.ngrams import MARKERS, Level, NgramModel
 from fairseq_ext.text.output import writing_text
 
-_COUNT = re.compile(r"ngram\s+\d+\s*=\s*(\d+)")
+_COUNT = re.compile(r"ngram\s+(\d{1,2})\s*=\s*(\d{1,12})")
 _IMPOSSIBLE = -100.0  # in place of -inf; KenLM gives it to <unk> in a model without one
 
 _Rows = Iterator[tuple[int, str]]  # with their line numbers
@@ -61,8 +60,10 @@ def write_snapshot(model: NgramModel, path: Path) -> None:
 
 
 def _read_snapshot(path: Path) -> NgramModel | None:
-    unusable = suppress(OSError, EOFError, TypeError, ValueError, BadZipFile)
-    with unusable, np.load(snapshot_of(path)) as stored:
+    snapshot = snapshot_of(path)
+    with suppress(InputError), loading(str(snapshot)), np.load(snapshot) as stored:
+        if sum(member.file_size for member in stored.zip.infolist()) > snapshot.stat().st_size:
+            return None  # Ours are not compressed, and this could unpack to any size.
         checksum, words, *columns = stored.values()
         if checksum == _checksum(path):
             levels = [Level(*columns[start : start + 3]) for start in range(0, len(columns), 3)]
@@ -72,13 +73,16 @@ def _read_snapshot(path: Path) -> NgramModel | None:
 
 
 def _is_sound(model: NgramModel) -> bool:
-    """Whether every key points inside the model. The decoder follows them unchecked."""
+    """Whether an ARPA file could have given this. The decoder follows its keys unchecked."""
     sizes = [1, *(len(level.keys) for level in model.levels)]
     if tuple(model.words[: len(MARKERS)]) != MARKERS or sizes[1:2] != [len(model.words)]:
         return False
     return all(
         {column.shape for column in level} == {(len(level.keys),)}
+        and [column.dtype for column in level] == [np.int64, np.float32, np.float32]
         and ((level.keys >= 0) & (level.keys < histories * len(model.words))).all()
+        and (np.diff(level.keys) > 0).all()
+        and (np.abs(level[1:]) <= -_IMPOSSIBLE).all()
         for histories, level in zip(sizes, model.levels, strict=False)
     )
 
@@ -94,45 +98,53 @@ def _checksum(path: Path) -> int:
 def read_arpa(path: Path) -> NgramModel:
     if model := _read_snapshot(path):
         return model
-    stripped = (line.strip(" \t") for line in read_lines(path))
+    check_size(path, MAX_MODEL_BYTES)
+    stripped = (line.strip(" \t") for line in chain.from_iterable(stream_file(path)))
     rows = ((number, line) for number, line in enumerate(stripped, 1) if line)
     if not any(line == "\\data\\" for _, line in rows):
         raise InputError(f"{path} is not an ARPA language model: it has no \\data\\ line")
-    sizes = []
-    for _, line in rows:
-        if not (count := _COUNT.fullmatch(line)):
+    sizes: list[int] = []
+    for number, line in rows:
+        if sizes and line == "\\1-grams:":
             break
-        sizes.append(int(count[1]))
-    if not sizes:
-        raise InputError(f"{path} has no `ngram 1=` line after \\data\\")
+        if not (count := _COUNT.fullmatch(line)) or int(count[1]) != len(sizes) + 1:
+            heading = " or \\1-grams:" if sizes else ""
+            raise InputError(f"{path}:{number}: expected `ngram {len(sizes) + 1}=COUNT`{heading}")
+        sizes.append(int(count[2]))
+    else:
+        raise InputError(f"{path} is truncated: it has no 1-grams")
 
     numbers = {word: number for number, word in enumerate(MARKERS)}
     levels: list[Level] = []
-    for size in sizes:
-        levels.append(_read_level(path, rows, size, numbers, levels))
+    for n, size in enumerate(sizes, 1):
+        heading = f"\\{n + 1}-grams:" if n < len(sizes) else "\\end\\"
+        levels.append(_read_level(path, rows, size, heading, numbers, levels))
     return NgramModel(list(numbers), levels)
 
 
 def _read_level(
-    path: Path, rows: _Rows, size: int, numbers: dict[str, int], below: list[Level]
+    path: Path, rows: _Rows, size: int, heading: str, numbers: dict[str, int], below: list[Level]
 ) -> Level:
-    """Read up to the next heading. Unigrams add their words to `numbers`."""
+    """Read up to the next `heading`. Unigrams add their words to `numbers`."""
     n = len(below) + 1
     lines, tokens, values = array("q"), array("q"), array("f")
     for number, line in rows:
         if line.startswith("\\"):
+            if line != heading:
+                raise InputError(f"{path}:{number}: expected {heading}, going by the counts")
             break
         fields = list(filter(None, line.replace("\t", " ").split(" ")))
         try:
             (backoff,) = map(float, fields[n + 1 :] or "0")
-            if len(fields) <= n or not float(fields[0]) + backoff < math.inf:
+            if len(fields) <= n or not (float(fields[0]) <= 0 and backoff <= -_IMPOSSIBLE):
                 raise ValueError
             if n == 1:
                 numbers.setdefault(fields[1], len(numbers))
             tokens.extend(map(numbers.__getitem__, fields[1 : n + 1]))
         except ValueError:
             raise InputError(
-                f"{path}:{number}: expected a log-probability, a {n}-gram and perhaps a backoff"
+                f"{path}:{number}: expected a log-probability of 0 or less, a {n}-gram "
+                "and perhaps a backoff"
             ) from None
         except KeyError as error:
             raise InputError(f"{path}:{number}: {error} is not among the 1-grams") from None

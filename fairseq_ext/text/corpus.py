@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.text.codec import Rules
-from fairseq_ext.text.files import read_aligned, read_lines
+from fairseq_ext.text.files import find_file, read_aligned, read_lines
 from fairseq_ext.text.languages import Language, canonical_code
 from fairseq_ext.text.tables import read_columns, sample
 
@@ -46,22 +46,9 @@ def locate(sentence: str, corpora: Sequence[Path], rules: Rules, encoding: str) 
 
 
 def _find_side(prefix: Path, language: Language) -> Path:
-    """`prefix.zh`, or the same with another spelling of the code, or `.txt` or `.gz` after it."""
-    stem = prefix.name.removesuffix(".") + "."
-    usual = prefix.parent / f"{stem}{language.code}"
-    if usual.is_file():
-        return usual
-    found = []
-    for path in sorted(prefix.parent.glob("*")):
-        suffix = path.name.removeprefix(stem).lower().removesuffix(".gz").removesuffix(".txt")
-        is_side = path.name.startswith(stem) and "." not in suffix
-        if is_side and canonical_code(suffix) == language.code:
-            found.append(path)
-    if not found:
-        raise InputError(f"found neither a file {prefix} nor a file {usual}")
-    if len(found) > 1:
-        raise InputError(f"{found[0]} and {found[1]} could both be the {language.code} side")
-    return found[0]
+    if not (path := find_file(prefix, language.code, canonical_code)).is_file():
+        raise InputError(f"found neither a file {prefix} nor a file {path}")
+    return path
 
 
 def check_order(

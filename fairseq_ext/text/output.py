@@ -7,6 +7,7 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from fairseq_ext.storage import replacing
+from fairseq_ext.text.files import is_gzip
 
 _COMPRESSION = 4  # three times as fast as the default, and nearly as small
 
@@ -16,7 +17,6 @@ def writing_text(path: Path) -> Iterator[TextIOWrapper]:
     """The file appears once it is whole. It is gzipped if its name ends in `.gz`, with no date
     inside, so that the same text gives the same bytes."""
     with replacing(path) as partial, partial.open("wb") as file:
-        is_gzip = path.suffix.lower() == ".gz"
-        stream = gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) if is_gzip else file
+        stream = gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) if is_gzip(path) else file
         with TextIOWrapper(stream, "utf-8", newline="\n") as text:
             yield text
