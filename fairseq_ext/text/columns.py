@@ -1,6 +1,7 @@
 """Which two columns of a table hold the two sides: by their names, or by what they hold."""
 
 import re
+from heapq import nlargest
 from itertools import permutations
 
 from fairseq_ext.text.languages import Language, canonical_code
@@ -12,6 +13,7 @@ _TARGET_NAMES = ["target", "tgt", "trg", "translation", "output", "sentence2", "
 _NOT_THE_NAME = re.compile(r"(?<=.)[ _-]?(text|sentence)s?$|^(text|sentence|src|tgt)[ _-]|\(.*\)")
 # A language, then perhaps a script and a region; `en_id` is an identifier, not Indonesia's English.
 _LANGUAGE_NAME = re.compile(r"[^-_]+([-_](han[st]|latn|cyrl|arab|mong|thai))?([-_](?!id)[a-z]{2})?")
+_LONGEST_NAME = 100
 _LABEL = re.compile(r"|[\w.:/-]*\d[\w.:/ -]{0,9}|https?://\S+|CC-BY .*", re.ASCII)
 
 
@@ -22,7 +24,7 @@ def is_label(cell: str) -> bool:
 
 def by_name(names: list[str], source: Language, target: Language) -> Places | None:
     """By language if the names give both, else as source and target."""
-    names = [_NOT_THE_NAME.sub("", name.lower()).strip() for name in names]
+    names = [_NOT_THE_NAME.sub("", name.strip()[:_LONGEST_NAME].lower()).strip() for name in names]
     codes = [canonical_code(name) if _LANGUAGE_NAME.fullmatch(name) else "" for name in names]
     if source.code in codes and target.code in codes:
         return codes.index(source.code), codes.index(target.code)
@@ -47,7 +49,7 @@ def by_content(
         first, second = places
         return likeness[first][0] + likeness[second][1] + 0.2 * (first < second)
 
-    ranked = sorted(permutations(likeness, 2), key=fit, reverse=True)
+    ranked = nlargest(3, permutations(likeness, 2), key=fit)
     rivals = [places for places in ranked if set(places) != set(ranked[0])]
     if not ranked or (rivals and fit(ranked[0]) - fit(rivals[0]) < 0.25):
         return None

@@ -10,6 +10,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.trees import Tree, depths, merge_words
 
+_MOST_WORDS = 1000  # of a sentence to be parsed, which takes their square in memory
 _ID = re.compile(r"([0-9]{1,6})(?:([-.])([0-9]{1,6}))?")
 
 
@@ -33,7 +34,7 @@ class Sentence:
         return Tree(words, *merge_words(self.tree, self.token_of_word))
 
 
-def read_conllu(path: Path, encoding: str = "utf-8") -> list[Sentence]:
+def read_conllu(path: Path, encoding: str = "utf-8", most_words: float = _MOST_WORDS) -> list[Sentence]:
     rows = (row for row in enumerate(read_lines(path, encoding), 1) if not row[1].startswith("#"))
     sentences = [
         _read_sentence(path, list(block))
@@ -42,6 +43,9 @@ def read_conllu(path: Path, encoding: str = "utf-8") -> list[Sentence]:
     ]
     if not sentences:
         raise InputError(f"{path} holds no sentences")
+    for sentence in sentences:
+        if len(sentence.tags) > most_words:
+            raise InputError(f"{sentence.place}: the sentence has over {most_words:,} words")
     return sentences
 
 
@@ -80,9 +84,11 @@ def _read_sentence(path: Path, rows: list[tuple[int, str]]) -> Sentence:
         if word > in_range_until:
             sentence.tokens.append(form if "spaceafter=no" in other.lower() else f"{form} ")
         if parts[2]:
+            if word <= in_range_until or int(parts[3]) < word:
+                raise InputError(f"{path}:{number}: the range {name} overlaps another or is empty")
             in_range_until = int(parts[3])
             continue
-        if not re.fullmatch("[0-9]{1,6}", head.strip()):
+        if not re.fullmatch("[0-9]{1,6}", head := head.strip()):
             raise InputError(f"{path}:{number}: the head must be a word's number, not {head!r}")
         tree.words.append(form)
         tree.heads.append(int(head))
@@ -91,9 +97,7 @@ def _read_sentence(path: Path, rows: list[tuple[int, str]]) -> Sentence:
         sentence.token_of_word.append(len(sentence.tokens) - 1)
 
     try:
-        if in_range_until > len(tree.words) or len(set(sentence.token_of_word)) < len(
-            sentence.tokens
-        ):
+        if in_range_until > len(tree.words):
             raise ValueError("a multiword token lacks some of its words")
         depths(tree.heads)
         if tree.heads.count(0) != 1:

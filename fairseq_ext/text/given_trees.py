@@ -1,5 +1,6 @@
 """A user's trees, matched to a corpus by their text, so that no cleaning can shift them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -16,7 +17,7 @@ class GivenTrees:
         self._files = " or ".join(map(str, paths))
         self._trees: dict[str, tuple[Tree, str]] = {}
         for path in paths:
-            for sentence in read_conllu(path, encoding):
+            for sentence in read_conllu(path, encoding, most_words=math.inf):
                 tree = sentence.written_tree
                 # The words may still have the markers and escapes of `fairseq-ext segment`.
                 plain = replace(tree, words=list(map(rules.tokenizer.join, tree.words)))

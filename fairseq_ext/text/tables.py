@@ -18,6 +18,7 @@ Row = tuple[int, list[str]]  # line number, cells
 Columns = tuple[list[str], list[str], Counter[str]]  # sources, targets, rows skipped by reason
 
 _SEPARATORS = ["\t", "|||", ",", ";", "|"]
+_MOST_COLUMNS = 1000
 _LONGEST_TITLE = 5  # rows above the table
 
 
@@ -68,6 +69,9 @@ def _read_json_lines(path: Path, lines: list[str], source: Language, target: Lan
 def _read_table(path: Path, lines: list[str], source: Language, target: Language) -> Columns:
     separator = _find_separator(path, lines, {source.code, target.code})
     rows = [row for row in _split_rows(path, lines, separator) if any(map(str.strip, row[1]))]
+    for number, cells in rows:
+        if len(cells) > _MOST_COLUMNS:
+            raise InputError(f"{path}:{number}: over {_MOST_COLUMNS:,} columns")
     top = [cells for _, cells in rows[: _LONGEST_TITLE + 2]]
     if not top:
         return [], [], Counter()
@@ -96,8 +100,7 @@ def _read_table(path: Path, lines: list[str], source: Language, target: Language
                 f"{path}:{number}: {len(cells)} columns, but the table has {width}; "
                 f"is there a stray or unquoted {separator!r}?"
             )
-        cells += [""] * (width - len(cells))
-    sources, targets = ([cells[place] for _, cells in body] for place in places)
+    sources, targets = ([cells[n] if n < len(cells) else "" for _, cells in body] for n in places)
     return sources, targets, +Counter({"header or title": len(rows) - len(body)})
 
 
@@ -122,17 +125,17 @@ def _find_header(
 
 def _find_separator(path: Path, lines: list[str], codes: set[str]) -> str:
     """The separator that gives the most lines one same number of columns."""
-    if declared := re.fullmatch("sep=(.)", lines[0]):  # Excel's hint
+    if declared := re.fullmatch(r'sep=([^"\r])', lines[0]):  # Excel's hint
         lines[0] = ""
         return declared[1]
-    filled = [line for line in sample(lines) if line.strip()]
+    filled = sample(list(filter(str.strip, lines)))
     unquoted = [re.sub(r'"[^"]*"', "", line) for line in filled]
 
     def share(separator: str) -> float:
         if separator in _SEPARATORS[:2] and sum(separator in x for x in filled) > len(filled) / 2:
             return 1  # Sentences don't hold these.
         counts = Counter(line.count(separator) for line in unquoted if separator in line)
-        return max(counts.values(), default=0) / max(len(filled), 1)
+        return max(counts.values(), default=0) / len(filled)
 
     best = max(_SEPARATORS, key=share)
     # Most sentences hold a comma, so one side of a corpus could pass for a table.

@@ -4,6 +4,7 @@ between its words."""
 import unicodedata
 from collections.abc import Callable
 from functools import cached_property
+from itertools import groupby
 from typing import ClassVar
 
 import regex
@@ -34,6 +35,21 @@ _SUFFIX_SPACE = regex.compile(
     r"(?<=[^\s\x1c-\x1f])\u202f+(?=[\u180a-\u180f\u200d]*[\u1820-\u18aa])"
 )
 _LETTER = regex.compile(r"\p{L}")
+_LONG_RUN = 1000
+_MANY_MARKS = regex.compile(rf"(?<!\p{{M}})\p{{M}}{{{_LONG_RUN},}}")
+
+
+def _nfc(line: str) -> str:
+    """unicodedata puts marks in order in quadratic time, so long runs of them are sorted first."""
+
+    def in_order(run: regex.Match[str]) -> str:
+        marks = "".join(unicodedata.normalize("NFD", mark) for mark in run[0])
+        groups = groupby(marks, lambda mark: unicodedata.combining(mark) > 0)
+        return "".join("".join(sorted(group, key=unicodedata.combining)) for _, group in groups)
+
+    if len(line) >= _LONG_RUN:
+        line = _MANY_MARKS.sub(in_order, line)
+    return unicodedata.normalize("NFC", line)
 
 
 class Language:
@@ -60,7 +76,7 @@ class Language:
 
     def normalize(self, line: str) -> str:
         """NFC and the language's repairs, with invisible characters gone and single spaces."""
-        line = unicodedata.normalize("NFC", self.repair(_INVISIBLE.sub("", line)))
+        line = _nfc(self.repair(_INVISIBLE.sub("", line)))
         parts = _SUFFIX_SPACE.split(line) if "\u202f" in line else [line]
         return "\u202f".join([" ".join(part.split()) for part in parts])
 

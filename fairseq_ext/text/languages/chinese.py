@@ -41,7 +41,8 @@ class Chinese(Language):
     spaced = False
     scripts = ("Han",)
     segmenters = {"rjieba": _rjieba, "jieba": _jieba}
-    segmented_run = rf"\p{{Han}}[\p{{Han}}{MARKS}]*"
+    # Bounded, because jieba is quadratic in a run of characters that form no known word.
+    segmented_run = rf"(?:\p{{Han}}[{MARKS}]*){{1,2000}}"
     sentence_separator = ""
     default_granularity = "char+bpe"
     bleu_tokenizer = "zh"
