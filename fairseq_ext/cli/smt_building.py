@@ -112,6 +112,7 @@ def _write_config(args: Namespace) -> None:
     from fairseq_ext.phrase_based.orientations import table_name
     from fairseq_ext.phrase_based.rows import read_rules
     from fairseq_ext.storage import check_folder
+    from fairseq_ext.text.files import read_lines
 
     check_folder(args.tables, "tables")
     for path in filter(None, (args.lm, args.rebuilt)):
@@ -123,7 +124,7 @@ def _write_config(args: Namespace) -> None:
         next(read_rules(path, table.classes), None)  # refuses a table of another model
         if not args.no_default_scores:
             scores = args.tables / f"default-scores.{args.reordering}"
-            table = table.with_default_scores(scores.read_text("utf-8"), str(scores))
+            table = table.with_default_scores("".join(read_lines(scores)), str(scores))
     elif args.rebuilt:
         raise InputError("--rebuilt needs --reordering, to say which model it is")
     check_output(args.out, args.lm, args.rebuilt, *args.tables.iterdir())

@@ -1,6 +1,5 @@
 """The steps of `smt` that reconstruct a reordering table."""
 
-import math
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +12,8 @@ from fairseq_ext.phrase_based.orientations import CLASSES, DIRECTIONS
 if TYPE_CHECKING:
     from fairseq_ext.phrase_based.rebuilding import Report
     from fairseq_ext.phrase_based.vectors import Vectors
+
+_WEIGHT, _MOST_WEIGHT = 2, 1_000_000
 
 
 def _vectors(parser: ArgumentParser) -> None:
@@ -110,7 +111,7 @@ def _rebuild(parser: ArgumentParser) -> None:
         help="keep every rule, and add the prediction to its counts",
     )
     parser.add_argument(
-        "--weight", type=float, default=2.0, help="of that prediction, in occurrences (default: 2)"
+        "--weight", type=float, help=f"of that prediction, in occurrences (default: {_WEIGHT})"
     )
     add_path(parser, "--out", "FILE", "gzipped if it ends in .gz")
     parser.set_defaults(run=_write_rebuilt)
@@ -119,12 +120,14 @@ def _rebuild(parser: ArgumentParser) -> None:
 def _write_rebuilt(args: Namespace) -> None:
     from fairseq_ext.phrase_based import rebuilding
 
-    if not 0 < args.weight < math.inf:
-        raise InputError("--weight must be above 0")
+    if args.weight is not None and not args.interpolate:
+        raise InputError("--weight needs --interpolate")
+    if args.weight is not None and not 0 < args.weight <= _MOST_WEIGHT:
+        raise InputError(f"--weight must be above 0, and at most {_MOST_WEIGHT:,}")
     if args.checkpoint and not args.vectors:
         raise InputError("--checkpoint needs the --vectors that it was trained on")
-    if args.random_like and (args.interpolate or args.agree):
-        raise InputError("--interpolate and --agree need a --checkpoint")
+    if args.random_like and (args.interpolate or args.agree or args.vectors or args.source_vectors):
+        raise InputError("--interpolate, --agree and vectors need a --checkpoint")
     check_output(args.out, args.table, args.checkpoint, args.random_like, args.interpolate)
     if args.random_like:
         policy = rebuilding.keep_at_random(args.table, args.random_like, args.seed)
@@ -136,7 +139,7 @@ def _write_rebuilt(args: Namespace) -> None:
     classifier = Classifier(args.checkpoint)
     predict = classifier.predictor(_load_vectors(args))
     if args.interpolate:
-        policy = rebuilding.interpolate(predict, args.interpolate, args.weight)
+        policy = rebuilding.interpolate(predict, args.interpolate, args.weight or _WEIGHT)
     else:
         policy = rebuilding.keep_agreeing(predict, 1 if args.agree == "either" else 2)
     _print_report(rebuilding.rebuild(args.table, policy, args.out, classifier.layout.classes))

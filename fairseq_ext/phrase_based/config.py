@@ -37,15 +37,15 @@ _FEATURES = {
     "PhraseDictionaryMemory": _Feature("TranslationModel0", 0.2, _TABLE | {"table-limit"}),
     "UnknownWordPenalty": _Feature("UnknownWordPenalty0", 1),
 }
-#: Sections that hold one number: its type and its least value.
-_SETTINGS: dict[str, tuple[type, float]] = {
-    "distortion-limit": (int, -np.inf),
-    "stack": (int, 1),
-    "beam-threshold": (float, 0),
-    "max-phrase-length": (int, 1),
+_LARGEST = 1_000_000  # of any setting or weight
+#: Sections that hold one number: its type, and its least and greatest values.
+_SETTINGS: dict[str, tuple[type, int, int]] = {
+    "distortion-limit": (int, -_LARGEST, _LARGEST),
+    "stack": (int, 1, _LARGEST),
+    "beam-threshold": (float, 0, 1),
+    "max-phrase-length": (int, 1, _LARGEST),
 }
 _FIXED = {"input-factors": "0", "mapping": "0 T 0", "search-algorithm": "0"}
-_LARGEST = 1_000_000  # of any setting or weight
 _IGNORED = {"threads", "verbose"}
 _REORDERING_TYPE = re.compile(rf"({'|'.join(MODELS)})-bidirectional-fe(?:-allff)?")
 
@@ -62,7 +62,7 @@ class Reordering:
         return MODELS[self.model]
 
     def with_default_scores(self, text: str, place: str) -> Self:
-        scores = tuple(parse_number(part, place, least=0) for part in text.split(","))
+        scores = tuple(parse_number(part, place, 0, 1) for part in text.split(","))
         if len(scores) != 2 * self.classes:
             raise InputError(f"{place}: {self.model} needs {2 * self.classes} default scores")
         return replace(self, default_scores=scores)
@@ -155,14 +155,14 @@ class _Declared(NamedTuple):
     options: dict[str, str]
 
     def require(self, option: str) -> str:
-        if not self.options.get(option):
+        if option not in self.options:
             raise InputError(f"{self.place}: {option}= is missing")
         return self.options[option]
 
 
 def read_config(path: Path) -> Config:
     """Relative paths start from the file's folder. Whatever we don't implement is refused."""
-    settings: dict[str, Any] = {"distortion_limit": -1}
+    settings: dict[str, Any] = {}
     features: dict[str, _Declared] = {}
     weights: dict[str, tuple[str, tuple[float, ...]]] = {}
     for place, section, line in _entries(path):
@@ -172,12 +172,13 @@ def read_config(path: Path) -> Config:
                 raise InputError(f"{place}: a second {kind} feature is not supported")
         elif section == "weight":
             name, _, values = line.partition("=")
-            weights[name.strip()] = (
-                place,
-                tuple(_read_number(v, place, float) for v in values.split()),
-            )
+            if (name := name.strip()) in weights:
+                raise InputError(f"{place}: {name} has weights already")
+            weights[name] = place, tuple(_read_number(v, place, float) for v in values.split())
         elif section in _SETTINGS:
-            settings[section.replace("-", "_")] = _read_number(line, place, *_SETTINGS[section])
+            if (name := section.replace("-", "_")) in settings:
+                raise InputError(f"{place}: [{section}] has a value already")
+            settings[name] = _read_number(line, place, *_SETTINGS[section])
         elif section in _FIXED and line != _FIXED[section]:
             raise InputError(f"{place}: only `{_FIXED[section]}` is supported in [{section}]")
     for kind in ("PhraseDictionaryMemory", "KENLM"):
@@ -191,7 +192,7 @@ def read_config(path: Path) -> Config:
         _read_reordering(rules, path.parent) if rules else None,
         _read_number(table.require("num-features"), table.place, int, 1),
         table_limit=_read_number(table.options.get("table-limit", "20"), table.place, int, 0),
-        **settings,
+        **{"distortion_limit": -1, **settings},
     )
     return replace(config, weights=_match_weights(config, features, weights))
 
@@ -215,20 +216,21 @@ def _read_feature(place: str, line: str) -> tuple[str, _Declared]:
     kind, *words = line.split()
     if kind not in _FEATURES:
         raise InputError(f"{place}: {kind} is not supported, only {', '.join(_FEATURES)}")
-    options = {"name": f"{kind}0"} | dict(word.partition("=")[::2] for word in words)
-    for option, value in options.items():
+    options: dict[str, str] = {}
+    for option, _, value in (word.partition("=") for word in words):
         is_known = option == "name" or option in _FEATURES[kind].options
         if not is_known or (option.endswith("factor") and value != "0"):
             raise InputError(f"{place}: {kind} with {option}={value} is not supported")
-    return kind, _Declared(place, options)
+        if option in options or not value:
+            raise InputError(f"{place}: {option}= needs one value")
+        options[option] = value
+    return kind, _Declared(place, {"name": f"{kind}0"} | options)
 
 
-def _read_number(text: str, place: str, kind: type, least: float = -np.inf) -> Any:
-    value = parse_number(text, place, least)
+def _read_number(text: str, place: str, kind: type, least: int = -_LARGEST, most: int = _LARGEST) -> Any:
+    value = parse_number(text, place, least, most)
     if kind(value) != value:
         raise InputError(f"{place}: {text!r} is not a whole number")
-    if abs(value) > _LARGEST:
-        raise InputError(f"{place}: {text} is beyond the limit of {_LARGEST:,}")
     return kind(value)
 
 
@@ -237,6 +239,9 @@ def _read_reordering(declared: _Declared, folder: Path) -> Reordering:
         supported = ", ".join(f"{model}-bidirectional-fe" for model in MODELS)
         raise InputError(f"{declared.place}: type={kind} is not supported, only {supported}")
     reordering = Reordering(found[1], folder / declared.require("path"))
+    width = str(2 * reordering.classes)
+    if declared.options.get("num-features", width) != width:
+        raise InputError(f"{declared.place}: {reordering.model} has num-features={width}")
     if scores := declared.options.get("default-scores"):
         return reordering.with_default_scores(scores, declared.place)
     return reordering

@@ -66,7 +66,7 @@ class Decoder:
             weights["LM0"][0],
             config.distortion_limit if 0 <= config.distortion_limit < WINDOW else WINDOW,
             config.stack,
-            -math.log(config.beam_threshold) if 0 < config.beam_threshold < 1 else math.inf,
+            -math.log(config.beam_threshold) if config.beam_threshold else math.inf,
             derivations,
             _FIRST_ROOM,
         )

@@ -14,6 +14,8 @@ from fairseq_ext.phrase_based.orientations import CLASSES
 from fairseq_ext.text.files import stream_file
 
 _PHRASE_TABLE_COUNTS = 4  # the field that holds c(e) c(f) c(f,e)
+_LARGEST = 1e15  # of a score or count, so that sums of them stay finite
+_MOST_WORDS = 100  # of a phrase
 
 
 class Rows(NamedTuple):
@@ -22,17 +24,17 @@ class Rows(NamedTuple):
     values: Array  # rows × columns
 
 
-def read_rows(path: Path, *widths: int) -> Iterator[Rows]:
+def read_rows(path: Path, *widths: int, most: float = _LARGEST) -> Iterator[Rows]:
     """Every row must have as many values as the first, and that must be one of `widths`."""
     for numbers, rows in _split_lines(path):
-        values = _parse_values(path, numbers, [row[2] for row in rows], widths)
+        values = _parse_values(path, numbers, [row[2] for row in rows], widths, most)
         widths = values.shape[1:]
         yield Rows([row[0] for row in rows], [row[1] for row in rows], values)
 
 
 def read_rules(path: Path, *classes: int) -> Iterator[Rows]:
     """A bidirectional reordering table, with its values as rules × directions × classes."""
-    for rows in read_rows(path, *(2 * number for number in classes or CLASSES)):
+    for rows in read_rows(path, *(2 * number for number in classes or CLASSES), most=1):
         yield rows._replace(values=rows.values.reshape(len(rows.values), 2, -1))
 
 
@@ -44,7 +46,7 @@ def read_pair_counts(path: Path) -> Iterator[tuple[str, str, float]]:
     """Each pair of a phrase table, and how often it was seen."""
     for numbers, rows in _split_lines(path):
         fields = ["".join(row[_PHRASE_TABLE_COUNTS : _PHRASE_TABLE_COUNTS + 1]) for row in rows]
-        counts = _parse_values(path, numbers, fields, (3,), "counts")[:, 2].tolist()
+        counts = _parse_values(path, numbers, fields, (3,), _LARGEST, "counts")[:, 2].tolist()
         yield from ((row[0], row[1], count) for row, count in zip(rows, counts, strict=True))
 
 
@@ -60,6 +62,8 @@ def _split_lines(path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
                 line = " ".join(filter(None, line.replace("\t", " ").split(" ")))
             row = line.split("|||")
             if len(row) >= 3 and (source := row[0].strip(" ")) and (target := row[1].strip(" ")):
+                if source.count(" ") >= _MOST_WORDS or target.count(" ") >= _MOST_WORDS:
+                    raise InputError(f"{path}:{number}: a phrase has over {_MOST_WORDS} words")
                 row[0], row[1] = source, target
                 numbers.append(number)
                 rows.append(row)
@@ -71,18 +75,18 @@ def _split_lines(path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
 
 
 def _parse_values(
-    path: Path, numbers: list[int], fields: list[str], widths: tuple[int, ...], noun: str = "values"
+    path: Path, numbers: list[int], fields: list[str], widths: tuple[int, ...], most: float, noun: str = "values"
 ) -> Array:
     with suppress(ValueError):
         if fields[0].strip():  # or numpy might warn of an empty file
             values = np.loadtxt(fields, comments=None, ndmin=2)
             is_whole = len(values) == len(fields) and values.shape[1] in widths
-            if is_whole and ((values >= 0) & (values < math.inf)).all():
+            if is_whole and ((values >= 0) & (values <= most)).all():
                 return values
 
     rows = []  # Something is amiss, so go row by row.
     for number, field in zip(numbers, fields, strict=True):
-        rows.append([parse_number(text, f"{path}:{number}", least=0) for text in field.split()])
+        rows.append([parse_number(text, f"{path}:{number}", 0, most) for text in field.split()])
         if (found := len(rows[-1])) not in widths:
             expected = " or ".join(map(str, widths))
             raise InputError(f"{path}:{number}: expected {expected} {noun}, found {found}")
@@ -90,12 +94,11 @@ def _parse_values(
     return np.array(rows)
 
 
-def parse_number(text: str, place: str, least: float = -math.inf) -> float:
+def parse_number(text: str, place: str, least: float, most: float) -> float:
     with suppress(ValueError):
-        if math.isfinite(value := float(text)) and value >= least:
+        if least <= (value := float(text)) <= most:
             return value
-    wanted = "a number" if least == -math.inf else f"a number of {least:g} or more"
-    raise InputError(f"{place}: {text[:40]!r} is not {wanted}")
+    raise InputError(f"{place}: {text[:40]!r} is not a number from {least:,.0f} to {most:,.0f}")
 
 
 def format_values(values: Array) -> list[str]:

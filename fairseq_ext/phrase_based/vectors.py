@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.phrase_based.compiled import Array, dot, vectorized
 from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.storage import check_folder, read_json, write_json, writing_folder
@@ -41,6 +41,19 @@ class _Network(NamedTuple):
     nodes: Array
     turns: Array  # 0 or 1 at each node
     weights: Array  # nodes × (the phrase, then each neighbour) × size
+
+    def is_sound(self, words: int) -> bool:
+        """Whether the arrays fit together and every path stays in the tree, as `_infer` assumes."""
+        size, starts = len(self.filler), self.path_starts
+        return bool(
+            self.word_vectors.shape == (words + 2, size)
+            and self.weights.shape[1:] == (2 * _WINDOW + 1, size)
+            and starts.shape == (words + 3,)
+            and self.nodes.shape == self.turns.shape == (starts[-1],)
+            and starts.min() == 0
+            and (starts[1:] >= starts[:-1]).all()
+            and ((self.nodes >= 0) & (self.nodes < len(self.weights))).all()
+        )
 
 
 @dataclass(frozen=True)
@@ -73,8 +86,12 @@ class Vectors:
     @classmethod
     def load(cls, folder: Path) -> Self:
         check_folder(folder, "vectors")
-        arrays = (np.load(folder / f"{name}.npy", mmap_mode="c") for name in _Network._fields)
-        return cls(read_json(folder / "words.json"), _Network(*map(np.asarray, arrays)))
+        with loading(str(folder)):
+            arrays = (np.load(folder / f"{name}.npy", mmap_mode="c") for name in _Network._fields)
+            vectors = cls(read_json(folder / "words.json"), _Network(*map(np.asarray, arrays)))
+            if not vectors.network.is_sound(len(vectors.words)):
+                raise InputError(f"{folder} is damaged; run `fairseq-ext smt vectors` again")
+        return vectors
 
     @property
     def word_vectors(self) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import check_folder, read_json, write_json
 
 _LAYOUT = "layout.json"
@@ -70,6 +70,7 @@ class Examples:
         if split not in ("train", "valid", "test"):
             raise InputError(f"{folder} has no split named {split}")
         with (
+            loading(f"the {split} examples of {folder}"),
             np.load(folder / f"{split}.npz") as stored,
             np.load(folder / "word-vectors.npz") as word_vectors,
         ):
