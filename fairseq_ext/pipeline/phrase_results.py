@@ -1,7 +1,6 @@
 """Tuned phrase-based systems on the test set, and the table that compares them."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,7 @@ from fairseq_ext.phrase_based.corpus import to_sentences
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.phrase_based.rows import count_rules
 from fairseq_ext.phrase_based.tuning import Round
-from fairseq_ext.pipeline.results import shared_references
+from fairseq_ext.pipeline.results import compare_by_seed, group_seeds, shared_references
 from fairseq_ext.storage import check_folder, read_json, write_json, writing_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.files import read_lines, write_lines
@@ -37,7 +36,7 @@ def translate_test_set(ini: Path, data: Path, out: Path) -> None:
     config, codec = read_config(ini), TextCodec.load(data)
     lines = read_lines(data / f"test.{codec.source.language.code}")
     sentences = to_sentences(
-        [" ".join(codec.source.encode(line)) for line in lines], f"the test set of {data}", 1
+        [" ".join(codec.source.encode(line)) for line in lines], f"the test set of {data}"
     )
     decoder = Decoder(config, threads=1)
     list(decoder.decode(sentences[:1]))  # loads the compiled code
@@ -73,15 +72,9 @@ class Run:
 
 
 def results_table(runs: Sequence[Run], data: Path) -> str:
-    """A row for each name. Runs that share a name are seeds of one system."""
+    """A row for each name."""
     language, references = TextCodec.load(data).target.language, shared_references([data])
-    seeds: defaultdict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        seeds[run.name].append(run)
-    by_seed = [
-        compare(language, references, [run.system for run in same_seed], ["bleu", "chrf"])
-        for same_seed in zip(*seeds.values(), strict=True)
-    ]
+    seeds, by_seed = group_seeds(runs), compare_by_seed(runs, language, references)
 
     rows = []
     for index, (name, (run, *_)) in enumerate(seeds.items()):

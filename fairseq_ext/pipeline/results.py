@@ -1,20 +1,22 @@
 """From fairseq-generate's output to a recipe's table of results."""
 
-from collections import defaultdict
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import mean, stdev
+from typing import Protocol, TypeVar
 
 from sacrebleu.metrics import BLEU
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.evaluation.comparison import compare, markdown_table
+from fairseq_ext.evaluation.comparison import Comparison, compare, markdown_table
 from fairseq_ext.evaluation.report import Report
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.files import read_lines
+from fairseq_ext.text.languages import Language
 from fairseq_ext.text.subwords import join_pieces
 
 
@@ -30,9 +32,8 @@ def read_generated(path: Path) -> Generated:
     """fairseq-generate prints in batch order, tagging each line `H-7` (pieces) or `D-7` (text)."""
     found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
     for line in read_lines(path):
-        if line.startswith(("H-", "D-")):
-            tag, _, text = line.split("\t", 2)
-            found[tag[0]].setdefault(int(tag[2:]), text)
+        if tagged := re.fullmatch(r"([HD])-([0-9]{1,9})\t[^\t]*\t(.*)", line):
+            found[tagged[1]].setdefault(int(tagged[2]), tagged[3])
     numbers = range(len(found["H"]))
     if not numbers or any(lines.keys() != set(numbers) for lines in found.values()):
         raise InputError(f"{path} is not the whole output of fairseq-generate")
@@ -53,6 +54,32 @@ def shared_references(folders: Sequence[Path]) -> list[str]:
     return found[folders[0]]
 
 
+class _Tested(Protocol):
+    @property
+    def system(self) -> tuple[str, list[str]]:
+        """Its name, and its translations of the test set."""
+
+
+_Run = TypeVar("_Run", bound=_Tested)
+
+
+def group_seeds(runs: Sequence[_Run]) -> dict[str, list[_Run]]:
+    """Runs that share a name are seeds of one system."""
+    seeds: dict[str, list[_Run]] = {}
+    for run in runs:
+        seeds.setdefault(run.system[0], []).append(run)
+    return seeds
+
+
+def compare_by_seed(
+    runs: Sequence[_Tested], language: Language, references: list[str]
+) -> list[Comparison]:
+    return [
+        compare(language, references, [run.system for run in same_seed], ["bleu", "chrf"])
+        for same_seed in zip(*group_seeds(runs).values(), strict=True)
+    ]
+
+
 @dataclass(frozen=True)
 class Run:
     """One trained model that has translated its test set."""
@@ -69,6 +96,10 @@ class Run:
     def generated(self) -> Generated:
         return read_generated(self.folder / "generate-test.txt")
 
+    @property
+    def system(self) -> tuple[str, list[str]]:
+        return self.name, self.generated.text
+
     def own_token_bleu(self) -> float:
         """BLEU over the words or characters that this model writes, with BPE undone."""
         split = self.codec.target.rules.tokenizer.split
@@ -78,21 +109,9 @@ class Run:
 
 
 def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
-    """A row for each name. Runs that share a name are seeds of one system."""
+    """A row for each name."""
     references = shared_references([run.data for run in runs])
-    seeds: defaultdict[str, list[Run]] = defaultdict(list)
-    for run in runs:
-        seeds[run.name].append(run)
-
-    by_seed = [
-        compare(
-            runs[0].codec.target.language,
-            references,
-            [(run.name, run.generated.text) for run in same_seed],
-            ["bleu", "chrf"],
-        )
-        for same_seed in zip(*seeds.values(), strict=True)
-    ]
+    by_seed = compare_by_seed(runs, runs[0].codec.target.language, references)
     header = ["system", *by_seed[0].signatures]
     rows = [[system.name, *map(str, system.scores.values())] for system in by_seed[0].systems]
     if len(by_seed) > 1:
@@ -107,7 +126,7 @@ def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
                 row.append(_over_seeds(own, scores[0]))
     if own_tokens:
         header.append("own-token BLEU")
-        for row, same_system in zip(rows, seeds.values(), strict=True):
+        for row, same_system in zip(rows, group_seeds(runs).values(), strict=True):
             row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
     return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"
 
@@ -116,13 +135,9 @@ def write_report(runs: Sequence[Run], path: Path) -> None:
     """Of each system's first seed."""
     from fairseq_ext.pipeline.attention_maps import attention_maps
 
-    runs = [
-        next(run for run in runs if run.name == name)
-        for name in dict.fromkeys(r.name for r in runs)
-    ]
+    runs = [first for first, *_ in group_seeds(runs).values()]
     references, codec = shared_references([run.data for run in runs]), runs[0].codec
-    systems = {run.name: run.generated.text for run in runs}
-    comparison = compare(codec.target.language, references, [*systems.items()], ["bleu", "chrf"])
+    (comparison,) = compare_by_seed(runs, codec.target.language, references)
     sources = read_lines(runs[0].data / f"test.{codec.source.language.code}")
     maps = [
         found
@@ -131,9 +146,8 @@ def write_report(runs: Sequence[Run], path: Path) -> None:
             run.name, run.folder / "checkpoints/checkpoint_best.pt", run.data
         )
     ]
-    Report(codec.target.language, comparison, references, [*systems.values()], sources, maps).write(
-        path
-    )
+    translations = [run.generated.text for run in runs]
+    Report(codec.target.language, comparison, references, translations, sources, maps).write(path)
 
 
 def _over_seeds(scores: list[float], baseline: list[float]) -> str:
