@@ -227,7 +227,9 @@ def _read_feature(place: str, line: str) -> tuple[str, _Declared]:
     return kind, _Declared(place, {"name": f"{kind}0"} | options)
 
 
-def _read_number(text: str, place: str, kind: type, least: int = -_LARGEST, most: int = _LARGEST) -> Any:
+def _read_number(
+    text: str, place: str, kind: type, least: int = -_LARGEST, most: int = _LARGEST
+) -> Any:
     value = parse_number(text, place, least, most)
     if kind(value) != value:
         raise InputError(f"{place}: {text!r} is not a whole number")

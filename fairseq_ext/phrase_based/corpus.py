@@ -13,9 +13,10 @@ Links = list[tuple[int, int]]
 
 MAX_WORDS = 1000
 
-# What would be taken for a table's separator, a sentence marker or Moses's markup.
-_ESCAPES = {"|": "&#124;", "<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;"}
-_RESERVED = re.compile(r"[|<>\[\]]")
+# What would be taken for a table's separator, a sentence marker, Moses's markup, or a byte-order
+# mark once it begins a row.
+_ESCAPES = {"|": "&#124;", "<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;", "\ufeff": ""}
+_RESERVED = re.compile(r"[|<>\[\]\ufeff]")
 _TOKEN = re.compile(r"[^\x00-\x20]+")
 _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 

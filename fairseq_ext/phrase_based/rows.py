@@ -75,7 +75,12 @@ def _split_lines(path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
 
 
 def _parse_values(
-    path: Path, numbers: list[int], fields: list[str], widths: tuple[int, ...], most: float, noun: str = "values"
+    path: Path,
+    numbers: list[int],
+    fields: list[str],
+    widths: tuple[int, ...],
+    most: float,
+    noun: str = "values",
 ) -> Array:
     with suppress(ValueError):
         if fields[0].strip():  # or numpy might warn of an empty file

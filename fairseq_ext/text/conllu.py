@@ -34,7 +34,9 @@ class Sentence:
         return Tree(words, *merge_words(self.tree, self.token_of_word))
 
 
-def read_conllu(path: Path, encoding: str = "utf-8", most_words: float = _MOST_WORDS) -> list[Sentence]:
+def read_conllu(
+    path: Path, encoding: str = "utf-8", most_words: float = _MOST_WORDS
+) -> list[Sentence]:
     rows = (row for row in enumerate(read_lines(path, encoding), 1) if not row[1].startswith("#"))
     sentences = [
         _read_sentence(path, list(block))

@@ -39,6 +39,7 @@ _RUN = regex.compile(word_pattern(except_script=r"\p{Han}") + f"|{CLUSTER}", reg
 _CUT_BEFORE_MARK = regex.compile(rf" (?=[{MARKS}])")
 _JOINT = regex.compile(rf" ?{JOINER}(?: ?{JOINER})* ?")
 _CACHED_WORDS = 1 << 17
+_LONGEST_RUN = 4000  # Only heaps of marks are longer, and a segmenter may be quadratic in those.
 
 
 class Tokenizer:
@@ -74,8 +75,8 @@ class Tokenizer:
         segment = self._language.segmenters[self._segmenter]()
         words: list[str] = []
         for run, other in self._runs.findall(line):
-            if other:
-                words.append(other)
+            if other or len(run) > _LONGEST_RUN:
+                words.append(other or run)
                 continue
             cut = _CUT_BEFORE_MARK.sub("", " ".join(segment(run))).split(" ")
             words += cut if "".join(cut) == run else [run]

@@ -94,6 +94,13 @@ def test_vectors_are_the_same_in_another_process_with_another_hash_seed(vectors,
     assert np.array_equal(ours[1][0], theirs[1][1])
 
 
+def test_vectors_that_point_outside_their_tree_are_refused(vectors, tmp_path):
+    vectors.save(tmp_path)
+    np.save(tmp_path / "nodes.npy", vectors.network.nodes + 1000)
+    with pytest.raises(InputError, match="is damaged"):
+        Vectors.load(tmp_path)
+
+
 def test_too_little_text_is_refused():
     with pytest.raises(InputError, match="too little text"):
         train_gensim([["a", "b"], ["a", "a"]], size=8, epochs=1, seed=1)

@@ -200,6 +200,14 @@ def test_bounds_leave_the_result_of_a_narrow_beam_unchanged(
     assert found.totals[0] == pytest.approx(system.totals(sentence, stack)[0], abs=1e-4)
 
 
+@settings(max_examples=10)
+@given(st.integers(0, 999), sentences(9))
+def test_a_threshold_of_one_keeps_only_the_best(tmp_path_factory, seed, sentence):
+    system = RandomSystem(tmp_path_factory.mktemp("system"), seed)
+    (found,) = Decoder(replace(system.config, beam_threshold=1)).decode([sentence])
+    assert found.totals[0] == pytest.approx(system.totals(sentence, 1)[0], abs=1e-4)
+
+
 def test_a_stack_that_outgrows_its_room_loses_nothing(monkeypatch):
     monkeypatch.setattr("fairseq_ext.phrase_based.decoder._FIRST_ROOM", 2)
     test_translations_and_scores_equal_moses("wbe-mslr")
@@ -249,6 +257,11 @@ def test_a_written_configuration_reads_back(tmp_path, name):
         ("\n6\n", "\nsix\n", ":8: 'six' is not a number"),
         (" path=lm.arpa", "", ":17: path= is missing"),
         ("=0.5,0.2,0.3,", "=", ":15: wbe-msd needs 6 default scores"),
+        ("\n6\n", "\n6\n7\n", r":9: \[distortion-limit\] has a value already"),
+        ("[distortion-limit]", "[beam-threshold]", ":8: '6' is not a number from 0 to 1"),
+        ("order=3", "path=other", ":17: path= needs one value"),
+        ("num-features=6", "num-features=8", ":15: wbe-msd has num-features=6"),
+        ("LM0= 0.5", "LM0= 0.5\nLM0= 1", ":27: LM0 has weights already"),
         ("LM0= 0.5", "LM0= 0.5 0.5", ":26: LM0 has 2 weights, and needs 1"),
         ("LM0= 0.5", "LM0= 0.5\nLM1= 1", ":27: no feature is named LM1"),
     ],

@@ -93,6 +93,20 @@ def test_the_random_control_keeps_as_many_rules_unchanged(tmp_path):
     assert run(*command, "--out", tmp_path / "out").startswith("kept 3 of 236 rules (1.3%)")
     assert len(set(lines(tmp_path / "out")) & set(lines(MSD))) == 3
     assert "would be overwritten" in run(*command, "--out", tmp_path / "3", status=1)
+    assert "needs --interpolate" in run(*command, "--weight=3", "--out", tmp_path / "o", status=1)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a ||| b ||| 2 0 0 1 0 0", "in:1: '2' is not a number from 0 to 1"),
+        (f"a ||| {'b ' * 101}||| 1 0 0 1 0 0", "in:1: a phrase has over 100 words"),
+    ],
+    ids=["probability", "phrase"],
+)
+def test_a_rule_out_of_range_is_named(tmp_path, row, message):
+    with pytest.raises(InputError, match=message):
+        list(read_rules(write(tmp_path / "in", [row])))
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1), st.integers(8, 80))

@@ -115,7 +115,7 @@ def test_bad_input_is_named_and_writes_nothing(tmp_path, sources, links, message
         ("a ||| ||| b ||| 1 1 1 1 1 1", "expected `source"),
         ("a ||| b ||| 1 1 1 1 1 0,5", "'0,5' is not a number"),
         ("a ||| b ||| 1 1 1 1 1 nan", "'nan' is not a number"),
-        ("a ||| b ||| 1 1 1 1 1 -0.5", "'-0.5' is not a number of 0 or more"),
+        ("a ||| b ||| 1 1 1 1 1 -0.5", "'-0.5' is not a number from 0 to 1"),
     ],
 )
 def test_a_malformed_row_is_named_with_its_line(tmp_path, row, message):
@@ -124,8 +124,13 @@ def test_a_malformed_row_is_named_with_its_line(tmp_path, row, message):
         list(read_rules(table))
 
 
+def test_a_byte_order_mark_inside_a_line_is_not_a_word(tmp_path):
+    sides = read_pairs(write(tmp_path / "s", ["a \ufeff \ufeffb"]), write(tmp_path / "t", ["x"]))
+    assert sides == ([["a", "b"]], [["x"]])
+
+
 def test_a_last_row_without_a_newline_is_read(tmp_path):
     (tmp_path / "table").write_text("a  b\t|||\tc ||| 1 2 3 4 5 6")
-    (rows,) = read_rules(tmp_path / "table")
+    (rows,) = read_rows(tmp_path / "table", 6)
     assert (rows.sources, rows.targets) == (["a b"], ["c"])
-    assert rows.values.tolist() == [[[1, 2, 3], [4, 5, 6]]]
+    assert rows.values.tolist() == [[1, 2, 3, 4, 5, 6]]

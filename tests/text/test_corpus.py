@@ -119,6 +119,18 @@ def test_a_prefix_finds_both_sides(tmp_path, suffixes):
     assert read(tmp_path / "c.v1") == PAIRS
 
 
+def test_a_side_that_two_files_could_be_is_refused(tmp_path):
+    for name in ("c.en", "c.zho", "c.zh.txt"):
+        write(tmp_path / name, ["一"])
+    with pytest.raises(InputError, match=r"c\.zh\.txt and .*c\.zho could both"):
+        read(tmp_path / "c")
+
+
+def test_a_long_table_may_have_a_blank_line_before_each_row(tmp_path):
+    path = write(tmp_path / "c.tsv", (f"\n{en}\t{zh}" for en, zh in PAIRS * 100))
+    assert read(path) == PAIRS * 100
+
+
 def test_stray_line_separators_do_not_shift_the_pairs(tmp_path):
     write(tmp_path / "c.en", ["one\rcat", "two", "three", "", ""])
     write(tmp_path / "c.zh", ["一", "二\u2028个", "三\r个"])
@@ -148,6 +160,7 @@ def test_swapped_sides_name_both_files(tmp_path, lang, text):
         ("c.tsv", "a\t一\nb\t".encode() + b"\xff\n", "c.tsv:2: not utf-8"),
         ("c.tsv", "a\t一\nb\0\t二\n".encode(), "c.tsv:2: holds a NUL"),
         ("c.tsv", b"a\tb\n" + b"x" * 1_200_000, "c.tsv:2: line is over"),
+        ("c.csv", b"a," * 400_000, "c.csv:1: over 1,000 columns"),
         ("c.jsonl", '{"en": "a", "zh": "一"}\n{"en": \n'.encode(), "c.jsonl:2: expected one JSON"),
         ("c.jsonl", b'{"a": "x", "b": "y"}\n', "c.jsonl:1: expected an object with the keys"),
         ("c.txt", b"one sentence\nand another\n", "give their prefix"),
