@@ -4,7 +4,7 @@ at the cost of a file that someone else put there."""
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -43,6 +43,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def copy_into(folder: Path, files: Iterable[Path]) -> None:
+    for path in files:
+        shutil.copyfile(path, folder / path.name)
 
 
 def write_json(path: Path, value: Any) -> None:

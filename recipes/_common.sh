@@ -102,7 +102,7 @@ fixed_schedule() {
 }
 
 # The task, and how the test set is decoded; a recipe may change them.
-task=lowres_translation search=(--beam 4)
+task=lowres_translation beam=4 lenpen=1
 
 # train DATA DIR SEED FLAG...: a file that a flag names is an input of the stage too.
 train() {
@@ -126,7 +126,7 @@ system() {
       "$data" "$dir/checkpoints/checkpoint_best.pt" -- \
       fairseq-generate "$data" --user-dir fairseq_ext --task "$task" \
       --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" --max-tokens 2000 \
-      "${search[@]}"
+      --beam "$beam" --lenpen "$lenpen"
     stage "Writing $dir/test.hyp" "$dir/test.hyp" "$dir/generate-test.txt" -- \
       fairseq-ext step hypotheses "$dir/generate-test.txt" --out "$dir/test.hyp"
     runs+=("$name" "$data" "$dir")
@@ -135,7 +135,8 @@ system() {
 
 # export_model CHECKPOINT DATA MODEL
 export_model() {
-  stage "Exporting $3" "$3" "$1" "$2" -- fairseq-ext export "$1" --data "$2" --out "$3"
+  stage "Exporting $3" "$3" "$1" "$2" -- \
+    fairseq-ext export "$1" --data "$2" --lenpen "$lenpen" --out "$3"
 }
 
 # finish OPTION...: exports the run that did best in validation, and writes the table and the report.

@@ -9,7 +9,7 @@ if [[ $preset == paper ]]; then
   prepare "$out/data" --lowercase --bpe none --max-length 11
   fixed_schedule --max-epoch 20
   flags=(--lr 0.001 --batch-size 64)
-  search=(--beam 1)
+  beam=1
 else
   prepare "$out/data"
   schedule "$out/data" 20

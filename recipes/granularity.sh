@@ -7,7 +7,7 @@ source "$(dirname "$0")/_common.sh"
 
 lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4 --clip-norm 1)
 if [[ $preset == paper ]]; then
-  segmenters=(jieba pythainlp) width=500 search=(--beam 4 --lenpen 0.6)
+  segmenters=(jieba pythainlp) width=500 lenpen=0.6
   lstm+=(--lr 0.001 --batch-size 64 --dropout 0.3)
   transformer=("${base_transformer[@]}" --max-tokens 6250)
 else

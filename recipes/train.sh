@@ -53,7 +53,7 @@ back_translate() {
     fairseq-ext step back-translate "$1/model" "$1/mono.txt" --data "$real" --out "$1/pairs.jsonl"
 }
 
-text=(--copy) planning=()
+text=(--copy) planning=() lenpen=1.5
 ((${#seeds[@]} == 1)) || ((${#minutes[@]} == 0)) || planning=(--runs "${#seeds[@]}")
 if ((${#from[@]})); then
   text=(--from "${from[0]}") planning+=(--from "${from[0]}")

@@ -19,6 +19,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def finite(text: str) -> float:
+    if not abs(number := float(text)) < 100:
+        raise ArgumentTypeError(f"{text!r} is not between -100 and 100")
+    return number
+
+
 def encoding(name: str) -> str:
     try:
         "a".encode(name)

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from fairseq_ext.cli.common import finite
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -13,10 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL")
     parser.add_argument("--reverse", action="store_true", help="the other direction of a gru_pair")
+    parser.add_argument(
+        "--lenpen", type=finite, default=1.0, help="for `translate` to use by default (default: 1)"
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: Namespace) -> None:
     from fairseq_ext.pipeline.model_folder import export
 
-    export(args.checkpoints, args.data, args.out, args.reverse)
+    export(args.checkpoints, args.data, args.out, args.reverse, args.lenpen)

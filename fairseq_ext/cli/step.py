@@ -122,12 +122,15 @@ def _print_schedule(args: Namespace) -> None:
 
 
 def _write_plan(args: Namespace) -> None:
-    from fairseq_ext.pipeline.budget import training_seconds
-    from fairseq_ext.pipeline.defaults import Length, plan
+    from fairseq_ext.pipeline.budget import Budget
+    from fairseq_ext.pipeline.defaults import Planner
 
-    seconds = args.minutes and training_seconds(args.minutes * args.share / (args.runs or 1))
-    flags = plan(args.data, Length(args.epochs, args.updates, seconds), args.parent, args.flags)
-    save_lines(args.out, flags)
+    planner = Planner(args.data, args.parent)
+    if args.minutes:
+        budget = Budget(args.minutes * args.share / (args.runs or 1))
+        save_lines(args.out, planner.within(budget, args.flags))
+    else:
+        save_lines(args.out, planner.lasting(args.epochs, args.updates))
 
 
 def _write_sentences(args: Namespace) -> None:

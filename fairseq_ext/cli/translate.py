@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, filter_lines, positive
+from fairseq_ext.cli.common import add_encoding, filter_lines, finite, positive
 from fairseq_ext.errors import InputError
 
 
@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
     parser.add_argument("--beam", type=positive, default=4, metavar="N", help="(default: 4)")
     parser.add_argument(
-        "--lenpen", type=float, default=1.0, help="above 1 favours longer output (default: 1)"
+        "--lenpen", type=finite, help="higher favours longer output (default: the model's own)"
     )
     parser.add_argument(
         "--quality",

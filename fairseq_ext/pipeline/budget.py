@@ -9,19 +9,27 @@ from tempfile import TemporaryDirectory
 
 from fairseq_ext.errors import InputError
 
-_TRIAL_SECONDS = 10
+_TRIAL_SECONDS = 8
 _FEWEST_TRIAL_UPDATES = 6
-_OTHER_STAGES_SECONDS = 45  # preparing, this trial, the test set and the export
-_TRAINING_SHARE = 0.92  # of a run; the rest is validation
+_OTHER_STAGES_SECONDS = 35  # preparing, the test set and the export
+_TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _UPDATE = re.compile(r"\| train_inner \| \{")
 
 
-def training_seconds(minutes: float) -> float:
-    """What is left for updates of a recipe's time."""
-    return _TRAINING_SHARE * max(60 * minutes - _OTHER_STAGES_SECONDS, 15 * minutes)
+class Budget:
+    """A recipe's time for one model. The trials come out of it too."""
+
+    def __init__(self, minutes: float) -> None:
+        self._seconds = 60 * minutes
+        self._start = time.monotonic()
+
+    def updates(self, data: Path, flags: Sequence[str]) -> int:
+        speed = _updates_per_second(data, flags)
+        left = self._seconds - _OTHER_STAGES_SECONDS - (time.monotonic() - self._start)
+        return max(round(speed * _TRAINING_SHARE * max(left, self._seconds / 4)), 1)
 
 
-def updates_per_second(data: Path, flags: Sequence[str]) -> float:
+def _updates_per_second(data: Path, flags: Sequence[str]) -> float:
     command = ["fairseq-train", str(data), "--user-dir=fairseq_ext", "--task=lowres_translation"]
     command += [
         *flags,

@@ -1,24 +1,21 @@
 """The Transformer that `recipe train` builds for a corpus, as flags for fairseq-train.
 
-The numbers come from `benchmarks/trials.sh`; docs/training.md gives the results.
+docs/training.md has the trials behind the numbers.
 """
 
 import math
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.pipeline.budget import updates_per_second
+from fairseq_ext.pipeline.budget import Budget
 from fairseq_ext.pipeline.schedule import Schedule
 from fairseq_ext.text.codec import TextCodec
 
 Settings = dict[str, Any]
 
-_WANTED_BATCHES = 100
-_FEWEST_EPOCHS_FOR_R_DROP = 8
 _ALWAYS: Settings = {
     "arch": "lowres_transformer",
     "criterion": "fused_cross_entropy",
@@ -26,69 +23,66 @@ _ALWAYS: Settings = {
     "optimizer": "muon",
     "adam_betas": "(0.9, 0.98)",
     "clip_norm": 1,
+    "encoder_layers": 4,
+    "decoder_layers": 2,
+    "encoder_normalize_before": True,
+    "decoder_normalize_before": True,
+    "share_decoder_input_output_embed": True,
 }
-_EACH_SIDE = (
-    "layers",
-    "embed_dim",
-    "ffn_embed_dim",
-    "attention_heads",
-    "normalize_before",
-    "learned_pos",
-)
-_SHAPE = [
-    *(f"{side}_{name}" for side in ("encoder", "decoder") for name in _EACH_SIDE),
-    *("share_decoder_input_output_embed", "share_all_embeddings", "activation_fn"),
-    *("layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
-]
+_NARROW: Settings = {"encoder_embed_dim": 128, "encoder_ffn_embed_dim": 512, "lr": 0.01}
+_WIDE: Settings = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 768, "lr": 0.007}
+_FINE_TUNING: Settings = {"lr": 0.002}
+
+_LARGE_CORPUS = 2_000_000  # tokens
+_TOKENS_TO_REPAY_WIDTH = 7_000_000  # over all epochs
+_EPOCHS_TO_REPAY_R_DROP = 8
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
 
 
-@dataclass(frozen=True)
-class Length:
-    """At most one of these. With none, the corpus decides."""
+class Planner:
+    def __init__(self, data: Path, parent: Path | None = None) -> None:
+        """`parent` is a model folder to fine-tune."""
+        self._data = data
+        self._schedule = Schedule(data)
+        self._parent = _shape_of(parent) | _FINE_TUNING if parent else None
+        codec = TextCodec.load(data)
+        self._joint = list(codec.source.vocabulary) == list(codec.target.vocabulary)
 
-    epochs: int | None = None
-    updates: int | None = None
-    seconds: float | None = None
+    def lasting(self, epochs: int | None = None, updates: int | None = None) -> list[str]:
+        """With neither, the fewer tokens the corpus has, the more epochs."""
+        tokens, epoch = self._schedule.tokens, self._schedule.updates_in_epoch
+        usual = min(max(13_000 / math.sqrt(tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
+        updates = updates or epoch * (epochs or round(usual / 2 if self._parent else usual))
+        size = self._parent or (_WIDE if tokens >= _LARGE_CORPUS else _NARROW)
+        return self._flags(size, updates, r_drop=updates >= _EPOCHS_TO_REPAY_R_DROP * epoch)
 
+    def within(self, budget: Budget, user_flags: Sequence[str]) -> list[str]:
+        """The costliest model that has time to repay its cost."""
+        epoch = self._schedule.updates_in_epoch
+        sizes = [(_WIDE, _TOKENS_TO_REPAY_WIDTH / self._schedule.tokens), (_NARROW, 0)]
+        for size, fewest_epochs in [(self._parent, 0)] if self._parent else sizes:
+            for r_drop in (True, False):
+                trial = self._flags(size, _MOST_EPOCHS * epoch, r_drop)
+                updates = budget.updates(self._data, [*trial, *user_flags])
+                repaid = not r_drop or updates >= _EPOCHS_TO_REPAY_R_DROP * epoch
+                # Without R-Drop, a model gets at most twice as far.
+                if repaid or 2 * updates < fewest_epochs * epoch:
+                    break
+            if repaid and updates >= fewest_epochs * epoch:
+                break
+        return self._flags(size, min(updates, _MOST_EPOCHS * epoch), r_drop)
 
-def plan(
-    data: Path, length: Length, parent: Path | None = None, user_flags: Sequence[str] = ()
-) -> list[str]:
-    """`parent` is a model folder to fine-tune. `user_flags` matter only for the timing."""
-    schedule = Schedule(data, _WANTED_BATCHES)
-    shape = _shape_of(parent) if parent else _shape(schedule.tokens, TextCodec.load(data))
-
-    def flags(updates: int, r_drop: bool) -> list[str]:
-        epochs = updates / schedule.updates_in_epoch
-        learning = _learning(epochs, r_drop, fine_tuning=parent is not None)
-        return [*_as_flags(_ALWAYS | shape | learning), *schedule.flags(updates)]
-
-    fewest_for_r_drop = _FEWEST_EPOCHS_FOR_R_DROP * schedule.updates_in_epoch
-    if length.seconds is None:
-        epochs = length.epochs or _epochs(schedule.tokens, fine_tuning=parent is not None)
-        updates = length.updates or epochs * schedule.updates_in_epoch
-        return flags(updates, updates >= fewest_for_r_drop)
-
-    for r_drop in (True, False):
-        speed = updates_per_second(data, [*flags(fewest_for_r_drop, r_drop), *user_flags])
-        updates = max(round(speed * length.seconds), 1)
-        if updates >= fewest_for_r_drop:
-            break
-    return flags(updates, r_drop)
-
-
-def _shape(tokens: int, codec: TextCodec) -> Settings:
-    layers, width, inner = (4, 128, 512) if tokens < 2_000_000 else (6, 256, 1024)
-    return {
-        "encoder_layers": layers,
-        "decoder_layers": 2,
-        "encoder_embed_dim": width,
-        "encoder_ffn_embed_dim": inner,
-        "encoder_normalize_before": True,
-        "decoder_normalize_before": True,
-        "share_decoder_input_output_embed": True,
-        "share_all_embeddings": list(codec.source.vocabulary) == list(codec.target.vocabulary),
-    }
+    def _flags(self, size: Settings, updates: int, r_drop: bool) -> list[str]:
+        epochs = updates / self._schedule.updates_in_epoch
+        settings = _ALWAYS | {
+            "share_all_embeddings": self._joint,
+            "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
+            "r_drop": 3 if r_drop else 0,
+            "weight_decay": 0.2 if r_drop else 0.3,
+        }
+        flags = {"--" + name.replace("_", "-"): value for name, value in (settings | size).items()}
+        given = (f if v is True else f"{f}={v}" for f, v in flags.items() if v is not False)
+        return [*given, *self._schedule.flags(updates)]
 
 
 def _shape_of(model: Path) -> Settings:
@@ -97,27 +91,10 @@ def _shape_of(model: Path) -> Settings:
     settings = architecture(model)
     if not isinstance(settings, Namespace) or settings.arch != _ALWAYS["arch"]:
         raise InputError(f"{model} is not a {_ALWAYS['arch']}, so --from can't fine-tune it")
-    return {name: getattr(settings, name, False) for name in _SHAPE}
-
-
-def _epochs(tokens: int, fine_tuning: bool) -> int:
-    epochs = min(max(20_000 / math.sqrt(tokens), 5), 60)
-    return round(epochs / 3 if fine_tuning else epochs)
-
-
-def _learning(epochs: float, r_drop: bool, fine_tuning: bool) -> Settings:
-    return {
-        "lr": 0.002 if fine_tuning else 0.01,
-        "weight_decay": 0.2,
-        "dropout": 0.1 if epochs < 15 else 0.2,
-        "r_drop": 3 if r_drop else 0,
-    }
-
-
-def _as_flags(settings: Settings) -> list[str]:
-    flags = {"--" + name.replace("_", "-"): value for name, value in settings.items()}
-    return [
-        flag if value is True else f"{flag}={value}"
-        for flag, value in flags.items()
-        if value is not False
+    sided = "layers embed_dim ffn_embed_dim attention_heads normalize_before learned_pos"
+    names = [
+        *(f"{side}_{name}" for side in ("encoder", "decoder") for name in sided.split()),
+        *("share_decoder_input_output_embed", "share_all_embeddings", "activation_fn"),
+        *("layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
     ]
+    return {name: getattr(settings, name, False) for name in names}

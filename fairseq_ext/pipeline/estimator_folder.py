@@ -1,7 +1,6 @@
 """From a data folder to an estimator's folder, which needs nothing else."""
 
-import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairseq_ext.quality import estimators, examples, features
-from fairseq_ext.storage import MANIFEST, check_folder, read_json, writing_folder
+from fairseq_ext.storage import MANIFEST, check_folder, copy_into, read_json, writing_folder
 from fairseq_ext.text.codec import TextCodec
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def write_svr(data: Path, out: Path, seed: int, tell: Callable[[str], None]) -> 
     with _writing(data, out, "svr", {}) as folder:
         chosen = train_svr(np.load(examples.features_file(data, "train")), labels, folder, seed)
         tell("cross-validation chose " + ", ".join(f"{name} = {chosen[name]}" for name in chosen))
-        _copy((data / name for name in features.FILES), folder)
+        copy_into(folder, (data / name for name in features.FILES))
 
 
 def write_cross_encoder(
@@ -49,14 +48,14 @@ def write_regressor(network: "RegressorNetwork", data: Path, out: Path) -> None:
 
     with _writing(data, out, "regressor", asdict(network.shape)) as folder:
         write_weights(folder / WEIGHTS, network.state_dict())
-        _copy(TextCodec.load(data).files, folder)
-        _copy((data / name for name in features.FILES if network.shape.features), folder)
+        copy_into(folder, TextCodec.load(data).files)
+        copy_into(folder, (data / name for name in features.FILES if network.shape.features))
 
 
 def copy_estimator(source: Path, out: Path) -> None:
     check_folder(source, "estimator")
     with writing_folder(out, "estimator") as folder:
-        _copy((source / name for name in read_json(source / MANIFEST)["files"]), folder)
+        copy_into(folder, (source / name for name in read_json(source / MANIFEST)["files"]))
 
 
 @contextmanager
@@ -66,8 +65,3 @@ def _writing(data: Path, out: Path, system: str, settings: dict[str, Any]) -> It
         yield folder
         languages = codec.source.rules.lang, codec.target.rules.lang
         estimators.Description(system, *languages, settings).save(folder)
-
-
-def _copy(paths: Iterable[Path], folder: Path) -> None:
-    for path in paths:
-        shutil.copyfile(path, folder / path.name)

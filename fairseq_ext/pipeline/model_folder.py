@@ -1,8 +1,8 @@
 """The model folder: one checkpoint without its training state, and the text codec's files."""
 
-import shutil
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +13,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.modules.regressor import RegressorNetwork
 from fairseq_ext.pipeline.estimator_folder import write_regressor
 from fairseq_ext.pipeline.quantizing import can_run, write_quantized
-from fairseq_ext.storage import check_folder, writing_folder
+from fairseq_ext.storage import check_folder, copy_into, writing_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.dependency_translation import DependencyTranslationTask
 from fairseq_ext.tasks.dual_translation import DualTranslationTask
@@ -29,7 +29,9 @@ _WEIGHTS = "model.pt"
 _PLACE_SUFFIXES = ("_dir", "_logdir", "_path", "_file", "_from_model", "_init_method")
 
 
-def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = False) -> None:
+def export(
+    checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = False, lenpen: float = 1.0
+) -> None:
     """Write the mean of the checkpoints' weights, with all that the model needs of `data`."""
     check_folder(data)
     state = read_checkpoint(checkpoints[0])
@@ -55,9 +57,9 @@ def export(checkpoints: Sequence[Path], data: Path, out: Path, reverse: bool = F
             torch.save(exported, stream)
         if can_run(state["cfg"]["model"]) and (data / f"train.{task.cfg.source_lang}").is_file():
             write_quantized(folder / _WEIGHTS, task.codec, folder)
-        for path in task.model_files:
-            shutil.copyfile(path, folder / path.name)
-        TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, task.codec.lengths)
+        copy_into(folder, task.model_files)
+        lengths = replace(task.codec.lengths, penalty=lenpen)
+        TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, lengths)
 
 
 def architecture(folder: Path) -> Any:

@@ -19,7 +19,7 @@ _MOST_REPEATS = 8
 class Schedule:
     """For a data folder. Real pairs are repeated until they weigh as much as made ones."""
 
-    def __init__(self, data: Path, wanted_batches: int = _WANTED_BATCHES) -> None:
+    def __init__(self, data: Path) -> None:
         check_folder(data, "data")
         codec = TextCodec.load(data)
         real, made = _sizes(codec, "train"), _sizes(codec, MADE_PAIRS)
@@ -28,7 +28,7 @@ class Schedule:
         sizes = np.maximum(sources, targets)[np.lexsort((targets, sources))].tolist()
         #: In one epoch, on the longer side of each pair.
         self.tokens: int = sum(sizes)
-        batch = min(self.tokens // wanted_batches, _LARGEST_BATCH)
+        batch = min(self.tokens // _WANTED_BATCHES, _LARGEST_BATCH)
         self._batch = max(batch, _SMALLEST_BATCH, max(sizes))
         self.updates_in_epoch = _count_batches(sizes, self._batch)
 

@@ -53,16 +53,20 @@ class Translator:
 
         return cls(NeuralModel(folder, device))
 
-    def translate(self, lines: Iterable[str], beam: int = 4, lenpen: float = 1.0) -> list[str]:
+    def translate(
+        self, lines: Iterable[str], beam: int = 4, lenpen: float | None = None
+    ) -> list[str]:
         """One translation for each line, in order. One with no letter or digit is copied.
 
         A line is translated sentence by sentence, unless the corpus had many like it.
+        `lenpen` is by default the one that the model was exported with.
         """
         if isinstance(lines, str):
             raise TypeError("translate takes a list of lines, not one string")
         if beam < 1:
             raise InputError(f"the beam size must be at least 1, not {beam}")
         codec = self._engine.codec
+        lenpen = codec.lengths.penalty if lenpen is None else lenpen
         lines = list(map(codec.source.language.normalize, lines))
         parts = [
             split_to_fit(line, codec.source, codec.lengths) if has_words(line) else []

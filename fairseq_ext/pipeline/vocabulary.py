@@ -1,11 +1,11 @@
 """A data folder's BPE codes and dictionaries: learnt from the corpus, or taken from a model."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_ext.pipeline.indexed import IndexedText, write_dictionary
+from fairseq_ext.storage import copy_into
 from fairseq_ext.text.codec import SHORTLIST_FILE, Rules, TextCodec
 from fairseq_ext.text.subwords import Subwords, default_merge_count, learn_merges, write_codes
 
@@ -33,5 +33,5 @@ def learn_vocabulary(
 
 def inherit_vocabulary(model: TextCodec, folder: Path) -> None:
     """With the shortlist, or a fine-tuned model could write only what the new corpus has."""
-    for path in [*model.source.files, *model.target.files, *model.folder.glob(SHORTLIST_FILE)]:
-        shutil.copyfile(path, folder / path.name)
+    shortlist = model.folder.glob(SHORTLIST_FILE)
+    copy_into(folder, [*model.source.files, *model.target.files, *shortlist])

@@ -52,6 +52,8 @@ class LowResourceTranslationConfig(TranslationConfig):
         default="auto",
         metadata={"help": "of matrix products in training; auto is bf16 where it is native"},
     )
+    # fairseq's default of -1 crashes as soon as there are made pairs.
+    upsample_primary: int = field(default=1, metadata={"help": "repeats of the real pairs"})
     valid_beam: int = field(default=1, metadata={"help": "beam size for validation BLEU and chrF"})
 
 

@@ -138,6 +138,8 @@ class Lengths:
     target_per_source: float
     #: The share of source lines that hold more than one sentence.
     several_sentences: float = 0.0
+    #: In a model folder, the length penalty to search with.
+    penalty: float = 1.0
 
     @property
     def limit(self) -> tuple[float, int]:

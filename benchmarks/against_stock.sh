@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# `recipe train` against stock fairseq, each given the same minutes on one core. The stock model
+# is small enough to learn in that time, spends all of it on updates, and is searched as ours is.
+#
+# usage: against_stock.sh MINUTES OUT -s L -t L --train P... --valid P... --test P...
+
+set -euo pipefail
+export OMP_NUM_THREADS=1
+minutes=$1 out=$2 source=$4 target=$6
+
+fairseq-ext recipe train "${@:3}" --minutes "$minutes" --out "$out/ours"
+
+stock=$out/stock
+if [[ ! -d $stock/model ]]; then
+  rm -rf "$stock/checkpoints"
+  fairseq-ext prepare "${@:3}" --out "$stock/data"
+  fairseq-train "$stock/data" --arch transformer --share-decoder-input-output-embed \
+    --{en,de}coder-{layers=3,embed-dim=128,ffn-embed-dim=512,attention-heads=4,normalize-before} \
+    --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --dropout 0.1 \
+    --optimizer adam --adam-betas "(0.9, 0.98)" --lr 0.003 --lr-scheduler inverse_sqrt \
+    --warmup-updates 200 --max-tokens 1024 --disable-validation --no-epoch-checkpoints \
+    --stop-time-hours "$(python -c "print($minutes / 60)")" --save-dir "$stock/checkpoints" \
+    >"$stock/train.log" 2>&1
+  fairseq-ext export "$stock/checkpoints/checkpoint_last.pt" --data "$stock/data" --lenpen 1.5 \
+    --out "$stock/model"
+fi
+
+for system in stock ours; do
+  fairseq-ext translate "$out/$system/model" <"$stock/data/test.$source" >"$out/$system.txt"
+done
+fairseq-ext score --lang "$target" --ref "$stock/data/test.$target" --no-ter "$out"/{stock,ours}.txt
