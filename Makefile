@@ -24,8 +24,11 @@ lint: .venv/.installed-dev
 	.venv/bin/shellcheck -x .ci/run benchmarks/*.sh demo/*.sh preprocess/*.sh recipes/*.sh
 
 # DATA is a folder from `fairseq-ext prepare`; by default, random text of Multi30k's shape.
+# Translation needs trained models, and so MULTI30K, a folder with that corpus.
+OUT ?= runs/bench
 bench: install
 	.venv/bin/python benchmarks/training.py $(DATA)
+	$(if $(MULTI30K),benchmarks/multi30k.sh "$(MULTI30K)" "$(OUT)",@echo "Give MULTI30K=folder to time translation too.")
 
 # fairseq needs omegaconf 2.0, whose metadata pip 24.1 and later refuse.
 .venv/.installed: $(INSTALLED)

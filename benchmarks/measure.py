@@ -1,6 +1,7 @@
-"""Runs a command, and measures it and all its children."""
+"""What the benchmarks share: measuring a command with all its children, and making input."""
 
 import os
+import random
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -48,3 +49,13 @@ def side_by_side(stock: Measurement, ours: Measurement) -> list[str]:
     seconds = (f"{run.seconds:.1f}" for run in (stock, ours))
     peaks = (f"{run.peak_megabytes:,.0f}" for run in (stock, ours))
     return [*seconds, f"{stock.seconds / ours.seconds:.2f}", *peaks]
+
+
+def stretch(sides: list[list[str]], pairs: int) -> list[list[str]]:
+    """So many different pairs, each two of the given ones joined. The second side is Chinese."""
+    given = len(sides[0])
+    chosen = [divmod(n, given) for n in random.Random(1).sample(range(given**2), pairs)]
+    return [
+        [lines[a] + between + lines[b] for a, b in chosen]
+        for lines, between in zip(sides, (" ", ""), strict=True)
+    ]

@@ -5,13 +5,12 @@ are the same. Both sides of the comparison use every core, cut both languages in
 8,000 merges each, and end with fairseq's binary files. Run it on an idle machine.
 """
 
-import random
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import SIDE_BY_SIDE, Measurement, measure, side_by_side
+from measure import SIDE_BY_SIDE, Measurement, measure, side_by_side, stretch
 
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.hardware import usable_cores
@@ -21,15 +20,13 @@ LANGUAGES = ("th", "zh")
 MERGES = 8000
 
 
-def stretch(prefixes: list[str], pairs: int, folder: Path) -> None:
+def write_corpus(prefixes: list[str], pairs: int, folder: Path) -> None:
     sides = [
         [line for prefix in prefixes for line in read_lines(Path(f"{prefix}.{lang}"))]
         for lang in LANGUAGES
     ]
-    rng = random.Random(1)
-    chosen = [divmod(n, len(sides[0])) for n in rng.sample(range(len(sides[0]) ** 2), pairs)]
-    for lang, lines, between in zip(LANGUAGES, sides, (" ", ""), strict=True):
-        write_lines(folder / f"train.{lang}", (lines[a] + between + lines[b] for a, b in chosen))
+    for lang, lines, stretched in zip(LANGUAGES, sides, stretch(sides, pairs), strict=True):
+        write_lines(folder / f"train.{lang}", stretched)
         write_lines(folder / f"valid.{lang}", lines[:100])
 
 
@@ -57,7 +54,7 @@ def main() -> None:
     rows = []
     for pairs in args.pairs:
         with TemporaryDirectory() as scratch:
-            stretch(args.prefixes, pairs, Path(scratch))
+            write_corpus(args.prefixes, pairs, Path(scratch))
             our, their = ours(Path(scratch)), stock(Path(scratch))
         rows.append([f"{pairs:,}", *side_by_side(their, our)])
     print(markdown_table(["pairs", *SIDE_BY_SIDE], rows))

@@ -9,8 +9,7 @@ mkdir -p "$out"
 python "$here/sample.py" >"$out/sample.tsv"
 echo "Training on 3,000 synthetic English-Chinese pairs from a toy grammar."
 fairseq-ext recipe train -s en -t zh --train "$out/sample.tsv" --out "$out" --updates 600 \
-  -- --encoder-layers 2 --decoder-layers 2 --encoder-embed-dim 128 --encoder-ffn-embed-dim 512 \
-  --dropout 0.1
+  -- --encoder-layers 2 --r-drop 0
 
 echo
 echo "Sentences that are not in the sample:"

@@ -55,7 +55,7 @@ def train_command(corpus, tmp_path_factory):
     return [
         *("fairseq-ext", "recipe", "train", "-s", "en", "-t", "zh", "--train", corpus),
         *("--out", out, "--updates", "700", "--", *TINY_TRANSFORMER, "--dropout", "0"),
-        *("--lr", "0.004"),
+        *("--r-drop", "0"),
     ]
 
 

@@ -45,3 +45,11 @@ def tagged(output, tag):
     """The last field of the lines that fairseq starts with `TAG-n`, in order of n."""
     found = re.findall(rf"^{tag}-(\d+)\t(?:.*\t)?(.*)$", output, re.MULTILINE)
     return [text for _, text in sorted((int(number), text) for number, text in found)]
+
+
+def recipe(name, corpus, out, *options, status=0):
+    languages = ["-s", "en", "-t", "zh"]
+    return run(
+        "fairseq-ext", "recipe", name, *languages, "--train", corpus, "--out", out, *options,
+        status=status,
+    )  # fmt: skip

@@ -131,6 +131,9 @@ def run(args: Namespace) -> None:
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in report.dropped[split].items())
         print(f"{split:5} {pairs:9,} pairs" + (f"  (dropped: {reasons})" if reasons else ""))
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
+    if report.unknown:
+        some = " ".join(map(settings.target.join, report.unknown[:20]))
+        print(f"{len(report.unknown):,} pieces that {args.model} can't learn to write: {some}")
 
 
 def _model_codec(args: Namespace) -> TextCodec:

@@ -19,7 +19,9 @@ class Progress:
         self._last = ""
 
     def show(self, line: str) -> None:
-        if self._is_ours:
+        if line.startswith("fairseq-ext: error: "):
+            self._last = line
+        elif self._is_ours:
             print(f"    {line}", flush=True)
         elif record := _RECORD.search(line):
             self._show_record(record[1], json.loads(record[2]))

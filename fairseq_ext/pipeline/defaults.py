@@ -58,18 +58,21 @@ class Planner:
 
     def within(self, budget: Budget, user_flags: Sequence[str]) -> list[str]:
         """The costliest model that has time to repay its cost."""
-        epoch = self._schedule.updates_in_epoch
-        sizes = [(_WIDE, _TOKENS_TO_REPAY_WIDTH / self._schedule.tokens), (_NARROW, 0)]
-        for size, fewest_epochs in [(self._parent, 0)] if self._parent else sizes:
-            for r_drop in (True, False):
+        tokens, epoch = self._schedule.tokens, self._schedule.updates_in_epoch
+        second_best = (_WIDE, False) if tokens >= _LARGE_CORPUS else (_NARROW, True)
+        choices = [(_WIDE, True), second_best, (_NARROW, False)]
+        if self._parent:
+            choices = [(self._parent, True), (self._parent, False)]
+        for size, r_drop in choices:
+            needed = max(
+                _EPOCHS_TO_REPAY_R_DROP if r_drop else 0,
+                _TOKENS_TO_REPAY_WIDTH / tokens if size is _WIDE else 0,
+            )
+            if needed <= _MOST_EPOCHS:
                 trial = self._flags(size, _MOST_EPOCHS * epoch, r_drop)
                 updates = budget.updates(self._data, [*trial, *user_flags])
-                repaid = not r_drop or updates >= _EPOCHS_TO_REPAY_R_DROP * epoch
-                # Without R-Drop, a model gets at most twice as far.
-                if repaid or 2 * updates < fewest_epochs * epoch:
+                if updates >= needed * epoch:
                     break
-            if repaid and updates >= fewest_epochs * epoch:
-                break
         return self._flags(size, min(updates, _MOST_EPOCHS * epoch), r_drop)
 
     def _flags(self, size: Settings, updates: int, r_drop: bool) -> list[str]:

@@ -20,7 +20,7 @@ from fairseq_ext.text.codec import STAND_INS, STEMS_FILE, Lengths, Rules, SideCo
 from fairseq_ext.text.copy_examples import copy_examples
 from fairseq_ext.text.copying import stems
 from fairseq_ext.text.corpus import read_corpus
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.text.files import MAX_TEXT_BYTES, MAX_TEXT_LINES, read_lines, write_lines
 from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.text.tables import sample
 
@@ -58,6 +58,8 @@ class Report:
     pairs: dict[str, int]  # by split
     dropped: dict[str, dict[str, int]]  # by split and reason
     vocabulary: dict[str, int]  # by language
+    #: Target pieces in training that a given model's vocabulary lacks, the commonest first.
+    unknown: list[str]
 
 
 def prepare(
@@ -119,10 +121,12 @@ def write_data(
         ]
         _write_dataset(codec, MADE_PAIRS, made)
 
+    written = pieces[1].select(splits["train"].kept).counts()
     report = Report(
         {name: len(split.kept) for name, split in splits.items()},
         {name: dict(split.dropped) for name, split in splits.items()},
         {side.language.code: len(side.vocabulary) for side in codecs},
+        [piece for piece, _ in written.most_common() if piece not in codec.target.vocabulary],
     )
     write_json(folder / "report.json", asdict(report))
     return report
@@ -146,6 +150,11 @@ def _read(
             targets += corpus.targets
             skipped += corpus.skipped
         splits[name] = Selection(range(start, len(sources)), skipped)
+    for lines in (sources, targets):
+        size = sum(len(line.encode(errors="replace")) + 1 for line in lines)
+        if size > MAX_TEXT_BYTES or len(lines) > MAX_TEXT_LINES:
+            limit = f"{MAX_TEXT_BYTES:,} bytes and {MAX_TEXT_LINES:,} lines"
+            raise InputError(f"each side of all the corpora together may hold {limit}")
     return splits, [segment_side(settings.source, sources), segment_side(settings.target, targets)]
 
 

@@ -15,13 +15,14 @@ Example = tuple[list[str], list[str]]  # the pieces of both sides
 _PAIRS_TO_ALIGN = 20_000
 _SHARE_OF_PAIRS, _FEWEST = 0.05, 600
 _LEAST_PROBABILITY = 0.3  # that each of two words is the other's translation
-_FUNCTION_WORD_SHARE = 0.02  # of sentences; a stand-in for such a word would teach no grammar
+# A word in so many of the sentences, and so often, is taken for a function word.
+_FUNCTION_WORD_SHARE, _FUNCTION_WORD_COUNT = 0.02, 150
 _REPLACED_WORDS = (1, 1, 1, 2, 2, 3, 6)
 _TRAILING_SHARE = 0.1  # of examples end in a stand-in, as a line does in an emoji
 
 
 def copy_examples(codec: TextCodec, pairs: Sequence[tuple[str, str]], seed: int) -> list[Example]:
-    wanted = max(round(_SHARE_OF_PAIRS * len(pairs)), _FEWEST)
+    wanted = min(max(round(_SHARE_OF_PAIRS * len(pairs)), _FEWEST), len(pairs) // 4)
     rng = random.Random(seed)
     return list(
         islice(_examples(codec, rng.sample(pairs, min(len(pairs), _PAIRS_TO_ALIGN)), rng), wanted)
@@ -58,7 +59,7 @@ def _lexicon(sources: list[list[str]], targets: list[list[str]]) -> dict[str, st
     """The translation of each name or content word that has a clear one."""
     forward, backward = ibm1_table(sources, targets), ibm1_table(targets, sources)
     counts = Counter(word for words in sources for word in words)
-    most = max(_FUNCTION_WORD_SHARE * len(sources), _FEWEST / 4)
+    most = max(_FUNCTION_WORD_SHARE * len(sources), _FUNCTION_WORD_COUNT)
     return {
         word: other
         for word, translations in forward.items()

@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 import sample
 import torch
-from helpers import ENV, ROOT, lines, run, write
+from helpers import ENV, ROOT, lines, recipe, run, write
 
 from fairseq_ext import InputError, Translator
 from fairseq_ext.pipeline.schedule import Schedule
@@ -16,14 +16,6 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
-
-
-def recipe(name, corpus, out, *options, status=0):
-    languages = ["-s", "en", "-t", "zh"]
-    return run(
-        "fairseq-ext", "recipe", name, *languages, "--train", corpus, "--out", out, *options,
-        status=status,
-    )  # fmt: skip
 
 
 def test_train_learns_the_sample_and_reports_sacrebleus_score(trained):
