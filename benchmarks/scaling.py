@@ -27,7 +27,7 @@ _RULES = "tables/reordering-table.wbe-msd-bidirectional-fe"
 _LINES = "open('{0}').read().splitlines()".format
 # In order: a command may read what an earlier one wrote. The first word names its input.
 _COMMANDS = {
-    "prepare": "corpus prepare -s en -t zh --train corpus --lowercase --granularity word --out data",
+    "prepare": "corpus prepare -s en -t zh --train corpus --granularity word --out data",
     "prepare --from": "corpus prepare -s en -t zh --train corpus --from {model} --out tuning",
     "export": "corpus export {model}/model.pt --data tuning --out exported",
     "segment": "corpus segment --lang zh < corpus.zh",
@@ -50,7 +50,7 @@ _COMMANDS = {
     "smt lm": "corpus smt lm tokens/train.tgt --out lm.arpa",
     "smt vectors": "corpus smt vectors tokens/train.tgt --epochs 1 --out vectors",
     "smt examples": f"corpus smt examples {_RULES} --vectors vectors --most 200000 --out examples",
-    "smt rebuild --random-like": f"corpus smt rebuild {_RULES} --random-like {_RULES} --out rebuilt",
+    "smt rebuild --random-like": f"corpus smt rebuild {_RULES} --random-like {_RULES} --out kept",
     "smt config": "corpus smt config --tables tables --lm lm.arpa --reordering wbe-msd --out ini",
     "smt tune": "corpus smt tune --config ini --src tokens/valid.src --tgt tokens/valid.tgt "
     "--rounds 1 --out tuned",

@@ -13,11 +13,13 @@ from fairseq_ext.compat import (  # noqa: E402
     interactive,
     launching,
     overhead,
+    search,
     transformer,
 )
 
 checkpoints.allow_fairseq_types()
 checkpoints.evaluate_only_literals()
+checkpoints.save_in_one_try()
 checkpoints.copy_atomically()
 checkpoints.broadcast_without_configuration()
 checkpoints.start_average_from_weights()
@@ -29,5 +31,6 @@ launching.accept_local_rank()
 launching.check_configuration_first()  # After `interactive`, whose errors it reports.
 overhead.keep_fewer_kernels()
 overhead.skip_last_collection()
+search.block_repeats_on_cpus()
 transformer.remove_encoder_fast_path()
 transformer.hide_torch_version()

@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import io
 import shutil
 import sys
 from pathlib import Path
@@ -51,6 +52,19 @@ def evaluate_only_literals() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("fairseq."):
             vars(module).setdefault("eval", evaluate)
+
+
+def save_checkpoint(state: dict[str, Any], path: Path | str, async_write: bool = False) -> None:
+    """Through memory, because torch reports a full disk as a fault of its own."""
+    content = io.BytesIO()
+    torch.save(state, content)
+    with replacing(Path(path)) as partial:
+        partial.write_bytes(content.getbuffer())
+
+
+def save_in_one_try() -> None:
+    """If a write fails, fairseq appends further tries to it, and keeps the file if one succeeds."""
+    checkpoint_utils.torch_persistent_save = save_checkpoint
 
 
 def copy_atomically() -> None:

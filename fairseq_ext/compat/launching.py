@@ -1,5 +1,6 @@
 """Settings that fairseq would accept and then crash on, or silently do nothing with."""
 
+import errno
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser
@@ -29,6 +30,10 @@ def check_configuration_first() -> None:
             original(cfg, main, **kwargs)
         except InputError as error:
             raise SystemExit(f"error: {error}") from None
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            raise SystemExit(f"error: {error.strerror}") from None
 
     distributed_utils.call_main = call_main
 

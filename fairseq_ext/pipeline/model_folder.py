@@ -9,6 +9,7 @@ from typing import Any, cast
 import torch
 from omegaconf import OmegaConf
 
+from fairseq_ext.compat.checkpoints import save_checkpoint
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.regressor import RegressorNetwork
 from fairseq_ext.pipeline.estimator_folder import write_regressor
@@ -53,8 +54,7 @@ def export(
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
     with writing_folder(out, "model") as folder:
-        with (folder / _WEIGHTS).open("wb") as stream:
-            torch.save(exported, stream)
+        save_checkpoint(exported, folder / _WEIGHTS)
         if can_run(state["cfg"]["model"]) and (data / f"train.{task.cfg.source_lang}").is_file():
             write_quantized(folder / _WEIGHTS, task.codec, folder)
         copy_into(folder, task.model_files)

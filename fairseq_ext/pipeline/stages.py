@@ -1,5 +1,6 @@
 """A recipe's stages: each runs only if its command or its inputs have changed since it finished."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import read_json, write_json
@@ -42,13 +44,22 @@ class Stage:
         """
         if not self._record.exists() and os.path.lexists(self.output) and not self._is_empty():
             raise InputError(f"{self.output} was not written by a recipe; choose another --out")
+        self._record.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("a", encoding="utf-8", buffering=1) as log:
+            try:
+                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another run is still writing {self.output}") from None
+            return self._run_alone(log, show)
+
+    def _run_alone(self, log: TextIO, show: Callable[[str], None]) -> int | None:
         record = {"command": self._portable_command(), "inputs": self._input_digest()}
         self._switch_to(record)
         if read_json(self._record) == record | {"output": self._output_sizes()}:
             return None
 
         write_json(self._record, record)
-        status = self._execute(show)
+        status = self._execute(log, show)
         if status == 0:
             write_json(self._record, record | {"output": self._output_sizes()})
             shutil.rmtree(self._shelves, ignore_errors=True)
@@ -59,7 +70,6 @@ class Stage:
 
         Training must not resume from them, but a mistyped flag mustn't cost them either.
         """
-        self._record.parent.mkdir(parents=True, exist_ok=True)
         earlier = read_json(self._record) if self._record.exists() else {}
         if record.items() - earlier.items():
             if earlier:
@@ -75,17 +85,15 @@ class Stage:
         settings = record["command"] + record["inputs"]
         return self._shelves / hashlib.sha256(os.fsencode(settings)).hexdigest()[:16]
 
-    def _execute(self, show: Callable[[str], None]) -> int:
-        with (
-            self.log.open("a", encoding="utf-8", buffering=1) as log,
-            subprocess.Popen(
-                self.command,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-            ) as process,
-        ):
+    def _execute(self, log: TextIO, show: Callable[[str], None]) -> int:
+        with subprocess.Popen(
+            self.command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            pass_fds=[log.fileno()],  # It keeps the lock, should it outlive us.
+        ) as process:
             try:
                 for line in process.stdout or ():
                     log.write(line)
@@ -130,4 +138,5 @@ def _files(path: Path) -> Iterator[Path]:
         return
     prefix = path.name.removesuffix(".") + "."
     beside = (file for file in path.parent.glob("*") if file.name.startswith(prefix))
-    yield from sorted(file for file in [*path.glob("*"), *beside] if file.is_file())
+    inside = [*path.glob("*"), *path.glob("*/*/*.pt")]  # Stanza keeps its models that deep.
+    yield from sorted(file for file in [*inside, *beside] if file.is_file())

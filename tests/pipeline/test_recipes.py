@@ -128,6 +128,13 @@ def test_a_stage_resumes_when_interrupted_and_starts_afresh_when_its_input_chang
     assert lines(out / "checkpoint_last.pt") == ["b"]
 
 
+def test_a_stage_refuses_to_run_twice_at_once(tmp_path):
+    stage = Stage(tmp_path / "out", [], ["echo", "started"])
+    with pytest.raises(InputError, match="another run is still writing"):
+        stage.run(show=lambda line: stage.run(print))
+    assert stage.run(print) == 0
+
+
 def test_a_mistyped_command_costs_no_checkpoint(tmp_path):
     out = tmp_path / "out"
     good = Stage(out, [], ["sh", "-c", 'mkdir "$0"; echo a > "$0"/checkpoint_best.pt', str(out)])

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from itertools import pairwise
 
 import pytest
 import torch
@@ -45,6 +46,14 @@ def test_the_search_finds_fairseqs_hypotheses_and_scores(data, flags, options, m
     monkeypatch.delattr(SequenceGenerator, "_generate")
     found = search(task, model, sample, SharedSourceGenerator, **options)
     assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_no_bigram_is_repeated_if_that_is_asked(data):
+    task, model, _, _ = build(data, MODELS[1])
+    found = search(task, model, batch(task), SharedSourceGenerator, beam=2, no_repeat_ngram_size=2)
+    for own in found:
+        bigrams = list(pairwise(own[0][0][:-1].tolist()))
+        assert len(set(bigrams)) == len(bigrams) > 1
 
 
 def test_a_search_with_a_prefix_is_left_to_fairseq(data):
