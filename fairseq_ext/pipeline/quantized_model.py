@@ -8,7 +8,7 @@ from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import Pieces, TextCodec
 
-_BATCH = 64  # sentences
+_BATCH = 32  # sentences; a larger batch has a longer shortlist
 _MOST_PIECES = 1000  # The models have 1,024 positions.
 
 
