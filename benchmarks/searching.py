@@ -1,6 +1,6 @@
 """Our beam search against fairseq's own, on one checkpoint and its test set, on one thread.
 
-Both get batches of 64, beam 4 and the same limit on length, and work in fp32.
+Both get the same batches, beam 4 and the same limit on length, and work in fp32.
 """
 
 import time
@@ -21,7 +21,7 @@ class Searched(NamedTuple):
     hypotheses: list[list[list[int]]]
 
 
-def search(checkpoint: Path, data: Path, stock: bool) -> Searched:
+def search(checkpoint: Path, data: Path, size: int, stock: bool) -> Searched:
     import torch
 
     from fairseq_ext.pipeline.model_folder import load_checkpoint
@@ -31,7 +31,7 @@ def search(checkpoint: Path, data: Path, stock: bool) -> Searched:
     task.load_dataset("test")
     test = task.dataset("test")
     items = [test[number] for number in test.ordered_indices().tolist()]
-    batches = [test.collater(items[start : start + 64]) for start in range(0, len(items), 64)]
+    batches = [test.collater(items[start : start + size]) for start in range(0, len(items), size)]
     singles = [test.collater([item]) for item in items[:: -(-len(items) // _SINGLE_SENTENCES)]]
     options = {"seq_gen_cls": None} if stock else {}
     generator = task.build_generator([model], Namespace(beam=4), **options)
@@ -52,12 +52,13 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     # A process for each run, because ours changes how its process keeps memory.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         runs = [
-            pool.submit(search, args.checkpoint, args.data, stock).result()
+            pool.submit(search, args.checkpoint, args.data, args.batch_size, stock).result()
             for stock in [True, False] * args.rounds
         ]
     stock, ours = runs[::2], runs[1::2]
