@@ -17,7 +17,8 @@ from typing import NamedTuple
 from measure import measure
 
 from fairseq_ext.evaluation.comparison import markdown_table
-from fairseq_ext.pipeline.prepare import Settings, prepare
+from fairseq_ext.pipeline.prepare import prepare
+from fairseq_ext.pipeline.selecting import Settings
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.files import write_lines
 

@@ -112,6 +112,10 @@ def check_folder(folder: Path, kind: Kind | None = None) -> None:
             raise InputError(f"{path} is truncated or changed: {found:,} bytes, not {size:,}")
 
 
+def listed_files(folder: Path) -> list[str]:
+    return list(_read_manifest(folder, None)["files"])
+
+
 def _read_manifest(folder: Path, kind: Kind | None) -> dict[str, Any]:
     path = folder / MANIFEST
     manifest = read_json(path)

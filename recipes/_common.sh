@@ -68,6 +68,7 @@ done
 [[ $preset =~ ^(small|paper)$ ]] || fail "--preset is small or paper, not $preset"
 [[ $epochs$updates =~ ^([1-9][0-9]*)?$ ]] || fail "--epochs and --updates take a number above 0"
 [[ -z $epochs || -z $updates ]] || fail "give --epochs or --updates, not both"
+[[ " ${user_flags[*]-}" != *" --max-update"* ]] || fail "give --updates instead of --max-update"
 [[ -z $(printf '%s\n' "${seeds[@]}" | sort | uniq -d) ]] || fail "--seeds repeats a number"
 [[ $out != *:* ]] || fail "fairseq can't read data from a path with a colon in it: $out"
 [[ $out == / ]] || out=${out%/}

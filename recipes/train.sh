@@ -18,6 +18,8 @@ declare -a minutes mono from
 [[ $preset == small || -z ${minutes[*]-}${from[*]-} ]] ||
   fail "--minutes and --from need the small preset"
 ((${#from[@]} < 2)) || fail "--from takes one model"
+[[ ! -f ${from[0]-}/text.json || -f ${from[0]}/model.bin ]] ||
+  fail "--from takes a Transformer from this recipe"
 [[ ! ${from[0]-} -ef $out/model ]] || fail "--from would be overwritten; choose another --out"
 
 length=(${epochs:+--epochs "$epochs"} ${updates:+--updates "$updates"})
@@ -31,7 +33,7 @@ plan() {
     flags=("${base_transformer[@]}" --max-tokens 4096 --patience 10 "${schedule[@]}")
     return
   fi
-  stage "Planning $2/flags.txt" "$2/flags.txt" "$1" "${@:3}" -- \
+  stage "Planning $2/flags.txt" "$2/flags.txt" "$1" ${from[@]+"${from[@]}"} -- \
     fairseq-ext step plan "$1" --out "$2/flags.txt" "${@:3}" ${length[@]+"${length[@]}"}
   flags=()
   while IFS= read -r flag; do flags+=("$flag"); done <"$2/flags.txt"
@@ -45,6 +47,7 @@ back_translate() {
     fairseq-ext step sentences "${mono[@]}" --data "$real" --encoding "$encoding" --out "$1/mono.txt"
   stage "Preparing $1/data" "$1/data" "$real" -- \
     bash "$scripts/preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
+    --max-length 1000 --max-ratio inf \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$1/data"
   plan "$1/data" "$1" --share 0.3
   train "$1/data" "$1" "${seeds[0]}" "${flags[@]}"

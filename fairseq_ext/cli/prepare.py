@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="extend",
         default=[],
         metavar="P",
-        help="machine-translated pairs, to train on and never to hold out",
+        help="machine-translated pairs in UTF-8, to train on and never to hold out",
     )
 
     text = parser.add_argument_group("text")
@@ -103,7 +103,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fairseq_ext.pipeline.prepare import Settings, prepare
+    from fairseq_ext.pipeline.prepare import prepare
+    from fairseq_ext.pipeline.selecting import Settings
 
     granularities = args.granularity or [None]
     if len(granularities) > 2:

@@ -118,8 +118,8 @@ def _features(args: Namespace) -> None:
 
 
 def _prepare(args: Namespace) -> None:
-    from fairseq_ext.pipeline.prepare import Settings
     from fairseq_ext.pipeline.quality_data import prepare_examples
+    from fairseq_ext.pipeline.selecting import Settings
     from fairseq_ext.text.codec import Rules
     from fairseq_ext.text.languages import get_language
 

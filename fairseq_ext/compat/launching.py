@@ -86,6 +86,8 @@ def _settle(cfg: FairseqConfig) -> None:
         raise InputError(
             f"--memory-efficient-fp16 doesn't work with {optimizer}; use --fp16 or --optimizer adam"
         )
+    if optimizer == "muon":  # It needs each matrix in its own shape.
+        cfg.common.fp16_no_flatten_grads = True
     if cfg.common.tensorboard_logdir and progress_bar.SummaryWriter is None:
         raise InputError("--tensorboard-logdir needs a writer: pip install tensorboardX")
     # Without its second flag, fairseq would keep the checkpoint with the lowest BLEU.

@@ -11,9 +11,8 @@ import regex
 
 from fairseq_ext.evaluation.comparison import Comparison, Score
 from fairseq_ext.evaluation.metrics import Metrics
-from fairseq_ext.storage import replacing
-from fairseq_ext.text.files import write_lines
 from fairseq_ext.text.languages import Language
+from fairseq_ext.text.output import save_lines
 
 _LENGTH_GROUPS, _SENTENCES_SHOWN = 5, 15
 _LETTER = regex.compile(r"\p{L}")
@@ -39,8 +38,7 @@ class Report:
     maps: Sequence[HeatMap] = ()
 
     def write(self, path: Path) -> None:
-        with replacing(path) as partial:
-            write_lines(partial, self._page())
+        save_lines(path, self._page())
 
     def _page(self) -> Iterator[str]:
         yield '<!doctype html><html lang="en"><meta charset="utf-8">'

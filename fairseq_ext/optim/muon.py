@@ -1,6 +1,5 @@
 """`muon`: orthogonalised steps for a model's inner matrices, and AdamW for the rest."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fairseq.optim import register_optimizer
@@ -29,14 +28,12 @@ class MuonConfig(FusedAdamConfig):
 
 @register_optimizer("muon", dataclass=MuonConfig)
 class FairseqMuon(FusedAdam):
-    def __init__(self, cfg: MuonConfig, params: Iterable[nn.Parameter]) -> None:
-        inner: list[nn.Parameter] = []
-        others: list[nn.Parameter] = []
-        for weight in params:
-            (inner if getattr(weight, "param_group", None) == _INNER else others).append(weight)
-        super().__init__(cfg, others)
-        groups = [{"params": inner}, {"params": others}]
-        self._optimizer = Muon(groups, fused=True, **self.optimizer_config)
+    def _build(self, params: list[nn.Parameter]) -> Muon:
+        groups = [
+            {"params": [p for p in params if (getattr(p, "param_group", None) == _INNER) == inner]}
+            for inner in (True, False)
+        ]
+        return Muon(groups, fused=True, **self.optimizer_config)
 
     @property
     def supports_flat_params(self) -> bool:

@@ -4,24 +4,16 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fairseq_ext.errors import InputError
 from fairseq_ext.pipeline.translator import Translator
-from fairseq_ext.text.codec import Rules, TextCodec
-from fairseq_ext.text.files import read_lines, stream_file
-from fairseq_ext.text.sentences import has_words, split_sentences
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.files import stream_file
+from fairseq_ext.text.monolingual import read_monolingual
+from fairseq_ext.text.sentences import split_sentences
 
 
-def read_sentences(paths: Sequence[Path], rules: Rules, encoding: str) -> list[str]:
-    """Each once, normalised, without those in another script."""
-    sentences: list[str] = []
-    for path in paths:
-        lines = map(rules.normalize, read_lines(path, encoding))
-        found = [part for line in lines if has_words(line) for part in split_sentences(line)]
-        usable = [sentence for sentence in found if not rules.language.is_wrong_script(sentence)]
-        if 2 * len(usable) <= len(found):
-            raise InputError(f"{path} should hold text in the target language, {rules.lang}")
-        sentences += usable
-    return list(dict.fromkeys(sentences))
+def read_sentences(paths: Sequence[Path], data: Path, encoding: str) -> list[str]:
+    lines = read_monolingual(paths, TextCodec.load(data), encoding)
+    return list(dict.fromkeys(sentence for line in lines for sentence in split_sentences(line)))
 
 
 def back_translate(reverse_model: Path, text: Path, data: Path) -> Iterator[str]:

@@ -80,7 +80,7 @@ class Planner:
         settings = _ALWAYS | {
             "share_all_embeddings": self._joint,
             "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
-            "r_drop": 3 if r_drop else 0,
+            "r_drop": r_drop and 3,
             "weight_decay": 0.2 if r_drop else 0.3,
         }
         flags = {"--" + name.replace("_", "-"): value for name, value in (settings | size).items()}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairseq_ext.quality import estimators, examples, features
-from fairseq_ext.storage import MANIFEST, check_folder, copy_into, read_json, writing_folder
+from fairseq_ext.storage import check_folder, copy_into, listed_files, writing_folder
 from fairseq_ext.text.codec import TextCodec
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def write_regressor(network: "RegressorNetwork", data: Path, out: Path) -> None:
 def copy_estimator(source: Path, out: Path) -> None:
     check_folder(source, "estimator")
     with writing_folder(out, "estimator") as folder:
-        copy_into(folder, (source / name for name in read_json(source / MANIFEST)["files"]))
+        copy_into(folder, (source / name for name in listed_files(source)))
 
 
 @contextmanager

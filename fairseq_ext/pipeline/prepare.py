@@ -1,56 +1,31 @@
 """Raw parallel text to a folder that fairseq trains on."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
-
 from fairseq_ext.errors import InputError
 from fairseq_ext.pipeline.indexed import MADE_PAIRS, IndexedText
-from fairseq_ext.pipeline.segmenting import SegmentedSide, segment_side
+from fairseq_ext.pipeline.segmenting import SegmentedSide
+from fairseq_ext.pipeline.selecting import (
+    SPLITS,
+    Settings,
+    clean_splits,
+    longer_sides,
+    read_splits,
+    require_pairs,
+)
 from fairseq_ext.pipeline.source_trees import SourceTrees
 from fairseq_ext.pipeline.vocabulary import inherit_vocabulary, learn_vocabulary
 from fairseq_ext.storage import write_json, writing_folder
-from fairseq_ext.text import cleaning
 from fairseq_ext.text.cleaning import Selection
-from fairseq_ext.text.codec import STAND_INS, STEMS_FILE, Lengths, Rules, SideCodec, TextCodec
+from fairseq_ext.text.codec import MAX_PIECES, STAND_INS, STEMS_FILE, Lengths, SideCodec, TextCodec
 from fairseq_ext.text.copy_examples import copy_examples
 from fairseq_ext.text.copying import stems
-from fairseq_ext.text.corpus import read_corpus
-from fairseq_ext.text.files import MAX_TEXT_BYTES, MAX_TEXT_LINES, read_lines, write_lines
+from fairseq_ext.text.files import read_lines, write_lines
 from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.text.tables import sample
-
-MAX_PIECES = 1000  # fairseq's models have 1,024 positions
-
-_SPLITS = ("train", "valid", "test")
-
-Splits = dict[str, Selection]
-
-
-@dataclass(frozen=True)
-class Settings:
-    source: Rules
-    target: Rules
-    #: Whether both sides share their merges and dictionary. None: if they share a script.
-    joint: bool | None = None
-    merges: int | None = None
-    max_length: int = 250
-    max_ratio: float = 3.0
-    percent: int = 100  # of the training pairs to keep
-    encoding: str = "utf-8"
-    seed: int = 1
-    #: Whether to teach the stand-ins for names and numbers.
-    copy: bool = False
-    #: One whose vocabulary is kept. The rules and `copy` must be its own.
-    model: TextCodec | None = None
-
-    @property
-    def sides(self) -> tuple[Rules, Rules]:
-        return self.source, self.target
 
 
 @dataclass(frozen=True)
@@ -86,24 +61,24 @@ def write_data(
     if trees and (settings.copy or inputs.get("synthetic")):
         raise InputError("trees can't be combined with --copy or --synthetic")
 
-    splits, sides = _read(inputs, settings)
-    _clean(splits, sides, settings)
+    splits, sides = read_splits(inputs, settings)
+    clean_splits(splits, sides, settings)
     synthetic = splits.get("synthetic", Selection([]))
     _write_vocabulary(sides, splits["train"].kept + synthetic.kept, settings, folder)
     codecs = [SideCodec(rules, folder) for rules in settings.sides]
     pieces = [side.words.subdivide(codec.split) for side, codec in zip(sides, codecs, strict=True)]
 
-    too_long = [size > MAX_PIECES for size in _longer_sides(pieces)]
+    too_long = [size > MAX_PIECES for size in longer_sides(pieces)]
     for name, split in splits.items():
         split.drop("too long", too_long)
-        _require_pairs(name, split)
+        require_pairs(name, split)
         for code, side in zip(codes, sides, strict=True):
             write_lines(folder / f"{name}.{code}", (side.lines[n] for n in split.kept))
 
-    lengths = _measure(sides[0].lines, pieces, [n for name in _SPLITS for n in splits[name].kept])
+    lengths = _measure(sides[0].lines, pieces, [n for name in SPLITS for n in splits[name].kept])
     TextCodec.save(folder, *settings.sides, lengths)
     codec = TextCodec(folder, codecs[0], codecs[1], lengths)
-    for name in _SPLITS:
+    for name in SPLITS:
         _write_dataset(codec, name, [text.select(splits[name].kept) for text in pieces])
     if trees:
         trees.write(
@@ -130,70 +105,6 @@ def write_data(
     )
     write_json(folder / "report.json", asdict(report))
     return report
-
-
-def _read(
-    inputs: dict[str, Sequence[Path]], settings: Settings
-) -> tuple[Splits, list[SegmentedSide]]:
-    """Number the pairs of all splits in one sequence, and segment them."""
-    sources: list[str] = []
-    targets: list[str] = []
-    splits = {}
-    for name in [*_SPLITS, "synthetic"] if inputs.get("synthetic") else _SPLITS:
-        start = len(sources)
-        skipped: Counter[str] = Counter()
-        for path in inputs.get(name, ()):
-            corpus = read_corpus(
-                path, settings.source.language, settings.target.language, settings.encoding
-            )
-            sources += corpus.sources
-            targets += corpus.targets
-            skipped += corpus.skipped
-        splits[name] = Selection(range(start, len(sources)), skipped)
-    for lines in (sources, targets):
-        size = sum(len(line.encode(errors="replace")) + 1 for line in lines)
-        if size > MAX_TEXT_BYTES or len(lines) > MAX_TEXT_LINES:
-            limit = f"{MAX_TEXT_BYTES:,} bytes and {MAX_TEXT_LINES:,} lines"
-            raise InputError(f"each side of all the corpora together may hold {limit}")
-    return splits, [segment_side(settings.source, sources), segment_side(settings.target, targets)]
-
-
-def _clean(splits: Splits, sides: list[SegmentedSide], settings: Settings) -> None:
-    """Filter the training pairs and draw the splits that were not given.
-
-    Given splits lose only their blank pairs, so that scores on them are comparable.
-    """
-    source, target = sides
-    pairs = list(zip(source.lines, target.lines, strict=True))
-    missing = [splits[name] for name in _SPLITS if not splits[name].kept]
-    blank = [not all(pair) for pair in pairs]
-    for split in splits.values():
-        split.drop("blank", blank)
-
-    train = splits["train"]
-    sizes = _longer_sides([source.words, target.words])
-
-    def filter_pairs(split: Selection, earlier: list[int]) -> None:
-        split.drop("wrong script", list(map(max, source.wrong_script, target.wrong_script)))
-        split.drop("duplicate", cleaning.repeats(pairs, earlier + split.kept))
-        split.drop("too long", [size > settings.max_length for size in sizes])
-        split.drop("bad length ratio", cleaning.lopsided(pairs, split.kept, settings.max_ratio))
-        held_out = splits["valid"].kept + splits["test"].kept
-        split.drop("also in valid or test", cleaning.overlapping(pairs, held_out))
-
-    filter_pairs(train, [])
-    _require_pairs("train", train)
-    if missing:
-        drawn = cleaning.hold_out(pairs, train.kept, len(missing), settings.seed)
-        for split, numbers in zip(missing, drawn, strict=True):
-            split.kept = numbers
-        train.kept = sorted(set(train.kept).difference(*drawn))
-    if "synthetic" in splits:
-        filter_pairs(splits["synthetic"], train.kept)
-    if settings.percent < 100:
-        train.drop(
-            "beyond --percent", cleaning.beyond(settings.percent, pairs, train.kept, settings.seed)
-        )
 
 
 def _write_vocabulary(
@@ -226,14 +137,3 @@ def _measure(lines: list[str], pieces: list[IndexedText], kept: list[int]) -> Le
 def _write_dataset(codec: TextCodec, name: str, texts: Sequence[IndexedText]) -> None:
     for side, text in zip((codec.source, codec.target), texts, strict=True):
         text.write_dataset(codec.dataset(name, side), side.vocabulary)
-
-
-def _longer_sides(sides: list[IndexedText]) -> list[int]:
-    """The number of tokens on the longer side of each pair."""
-    return np.maximum(sides[0].lengths, sides[1].lengths).tolist()
-
-
-def _require_pairs(name: str, split: Selection) -> None:
-    if not split.kept:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in split.dropped.items())
-        raise InputError(f"no {name} pairs are left after dropping: {reasons}")

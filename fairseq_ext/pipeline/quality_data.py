@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.pipeline.prepare import Settings, write_data
+from fairseq_ext.pipeline.prepare import write_data
+from fairseq_ext.pipeline.selecting import Settings
 from fairseq_ext.quality import examples
 from fairseq_ext.quality.examples import Example
 from fairseq_ext.quality.features import FeatureModel, Pair, cross_fit, pair_text, unrelated

@@ -6,10 +6,9 @@ import ctranslate2
 
 from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
-from fairseq_ext.text.codec import Pieces, TextCodec
+from fairseq_ext.text.codec import MAX_PIECES, Pieces, TextCodec
 
 _BATCH = 32  # sentences; a larger batch has a longer shortlist
-_MOST_PIECES = 1000  # The models have 1,024 positions.
 
 
 def suits(folder: Path, device: str | None) -> bool:
@@ -50,4 +49,4 @@ class QuantizedModel:
 
     def _limit(self, pieces: Pieces) -> int:
         a, b = self.codec.lengths.limit
-        return min(int(a * len(pieces) + b), _MOST_PIECES)
+        return min(int(a * len(pieces) + b), MAX_PIECES)

@@ -39,6 +39,7 @@ class Schedule:
             "max-tokens": self._batch,
             "max-tokens-valid": 4096,
             "required-batch-size-multiple": 1,
+            "distributed-world-size": 1,  # Each further GPU would add as many epochs again.
             "max-update": updates,
             "lr-scheduler": "polynomial_decay",
             "total-num-update": updates,

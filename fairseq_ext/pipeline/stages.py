@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.storage import MANIFEST, listed_files, read_json, write_json
 
 _STATE_FOLDER = ".stages"
 
@@ -48,8 +48,9 @@ class Stage:
         with self.log.open("a", encoding="utf-8", buffering=1) as log:
             try:
                 fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"another run is still writing {self.output}") from None
+            except OSError as error:  # Some network file systems have no locks.
+                if isinstance(error, BlockingIOError):
+                    raise InputError(f"another run is still writing {self.output}") from None
             return self._run_alone(log, show)
 
     def _run_alone(self, log: TextIO, show: Callable[[str], None]) -> int | None:
@@ -135,6 +136,10 @@ def _files(path: Path) -> Iterator[Path]:
     """The file itself, or the files in the folder and those that have `path` as their prefix."""
     if path.is_file():
         yield path
+        return
+    if (path / MANIFEST).is_file():  # One of ours, in which a stray file means nothing.
+        listed = (path / name for name in [MANIFEST, *listed_files(path)])
+        yield from sorted(filter(Path.is_file, listed))
         return
     prefix = path.name.removesuffix(".") + "."
     beside = (file for file in path.parent.glob("*") if file.name.startswith(prefix))

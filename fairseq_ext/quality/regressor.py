@@ -13,16 +13,15 @@ from fairseq_ext.modules.regressor import RegressorNetwork, RegressorShape
 from fairseq_ext.modules.weights import read_weights
 from fairseq_ext.quality.features import FeatureModel
 from fairseq_ext.quality.words import Words, as_line
-from fairseq_ext.text.codec import PAD, SideCodec, TextCodec
+from fairseq_ext.text.codec import MAX_PIECES, PAD, SideCodec, TextCodec
 
 WEIGHTS = "regressor.safetensors"
 _BATCH = 128
-_MOST_PIECES = 1000
 
 
 def token_rows(sentences: list[Words], codec: SideCodec) -> list[Tensor]:
     return [
-        torch.tensor(codec.numbers(codec.encode(as_line(words, codec.language))[:_MOST_PIECES]))
+        torch.tensor(codec.numbers(codec.encode(as_line(words, codec.language))[:MAX_PIECES]))
         for words in sentences
     ]
 

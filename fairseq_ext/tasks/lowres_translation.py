@@ -204,7 +204,7 @@ class LowResourceTranslationTask(TranslationTask):
             if (generator.max_len_a, generator.max_len_b) == _FAIRSEQ_LENGTH_LIMIT:
                 generator.max_len_a, generator.max_len_b = self.codec.lengths.limit
             limit = generator.max_len_a, generator.max_len_b
-            generator.search = OwnLengthBeamSearch(self.tgt_dict, *limit)
+            generator.search = OwnLengthBeamSearch(self.tgt_dict, *limit, generator.min_len)
             generator.should_set_src_lengths = True
         return generator
 

@@ -17,9 +17,9 @@ class OwnLengthBeamSearch(BeamSearch):
 
     needs_src_lengths = True
 
-    def __init__(self, dictionary: Dictionary, a: float, b: int) -> None:
+    def __init__(self, dictionary: Dictionary, a: float, b: int, shortest: int) -> None:
         super().__init__(dictionary)
-        self._a, self._b = a, b
+        self._a, self._b, self._shortest = a, b, max(shortest, 1)
         self._not_text = [dictionary.unk(), dictionary.bos(), dictionary.pad()]
 
     def step(self, step: int, lprobs: Tensor, *args: Any) -> tuple[Tensor, Tensor, Tensor]:
@@ -27,7 +27,7 @@ class OwnLengthBeamSearch(BeamSearch):
         return super().step(step, self.restrict(lprobs, step, last_steps), *args)
 
     def last_steps(self, source_lengths: Tensor) -> Tensor:
-        return (self._a * source_lengths + self._b).long().clamp_(min=1)
+        return (self._a * source_lengths + self._b).long().clamp_(min=self._shortest)
 
     def restrict(self, lprobs: Tensor, step: int, last_steps: Tensor) -> Tensor:
         """`lprobs` is `sentences × hypotheses × vocabulary`, and is changed in place."""

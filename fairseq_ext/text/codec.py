@@ -28,6 +28,7 @@ GRANULARITIES = list(_UNITS)
 # fairseq's dictionaries begin with <s>, <pad>, </s> and <unk>, which their files leave out.
 PAD, END_OF_SENTENCE, UNKNOWN, FIRST_TOKEN = 1, 2, 3, 4
 
+MAX_PIECES = 1000  # fairseq's models have 1,024 positions.
 #: For text that is copied. No text has such pieces, because `<` is escaped.
 STAND_INS = tuple(f"<copy{number}>" for number in range(8))
 STEMS_FILE, SHORTLIST_FILE = "stems.txt", "vmap.txt"

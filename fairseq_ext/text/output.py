@@ -1,7 +1,7 @@
 """Writing a large text file that may be asked for gzipped."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
@@ -20,3 +20,8 @@ def writing_text(path: Path) -> Iterator[TextIOWrapper]:
         stream = gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) if is_gzip(path) else file
         with TextIOWrapper(stream, "utf-8", newline="\n") as text:
             yield text
+
+
+def save_lines(path: Path, lines: Iterable[str]) -> None:
+    with writing_text(path) as stream:
+        stream.writelines(f"{line}\n" for line in lines)

@@ -28,6 +28,8 @@ def codec(tmp_path_factory):
         ("Tom likes tea; we do not.", []),
         ("Marta Lindholm likes 9082 books.", ["Marta Lindholm", "9082"]),
         ("Mary likes 😀 to drink Ω in the a380.", ["😀", "Ω", "a380"]),
+        ("Tom likes (50%) tea at 7:25, in the 2890s.", ["50%", "7:25", "2890s"]),
+        ("We write to tom@home.net, we do.", ["tom@home.net"]),
     ],
 )
 def test_only_what_the_model_cannot_know_is_hidden(codec, line, hidden):
@@ -47,6 +49,17 @@ def test_only_what_the_model_cannot_know_is_hidden(codec, line, hidden):
 def test_each_hidden_text_comes_back_exactly_once(codec, translation, text):
     pieces = Copier(codec).restore(translation.split(), {"<copy0>": "A & B", "<copy1>": "12"})
     assert codec.target.decode(" ".join(pieces)) == text
+
+
+def test_foreign_words_in_chinese_take_one_stand_in_together(tmp_path):
+    corpus = write(tmp_path / "c.tsv", map("\t".join, sample.corpus(100)))
+    run("fairseq-ext", "prepare", "-szh", "-ten", "--copy", "--train", corpus, "--out", tmp_path)
+    codec = TextCodec.load(tmp_path)
+    pieces = codec.source.encode("我喜欢Open Office在https://a.org/b。")
+    assert Copier(codec).hide(pieces) == (
+        ("我", "喜", "欢", "<copy0>", "在", "<copy1>", "。"),
+        {"<copy0>": "Open Office", "<copy1>": "https://a.org/b"},
+    )
 
 
 def test_an_example_has_a_stand_in_where_a_name_and_its_translation_were(codec):

@@ -43,6 +43,8 @@ def test_a_second_run_has_nothing_to_do(trained, train_command):
 
 def test_a_moved_run_is_not_trained_again(trained, train_command, tmp_path):
     moved = shutil.copytree(trained, tmp_path / "moved")
+    write(moved / "data/.DS_Store", ["stray"])
+    write(moved / "data.zip", ["stray"])
     output = run(*(moved if word == trained else word for word in train_command))
     assert re.search(r"==> Training .*\n +up to date", output)
 

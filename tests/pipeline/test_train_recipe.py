@@ -7,6 +7,7 @@ from helpers import ENV, TINY_TRANSFORMER, lines, recipe, write
 
 from fairseq_ext import InputError, Translator
 from fairseq_ext.pipeline import budget
+from fairseq_ext.pipeline.back_translation import read_sentences
 from fairseq_ext.pipeline.budget import Budget
 from fairseq_ext.pipeline.defaults import Planner
 from fairseq_ext.pipeline.schedule import Schedule
@@ -27,7 +28,8 @@ class FixedBudget:
 def test_a_budget_buys_r_drop_only_with_enough_epochs(data, afforded, r_drop, epochs):
     flags = Planner(data).within(FixedBudget(afforded), [])
     updates = epochs * Schedule(data).updates_in_epoch
-    assert {f"--r-drop={r_drop}", f"--max-update={updates}"} <= set(flags)
+    assert f"--max-update={updates}" in flags
+    assert ("--r-drop=3" in flags) == bool(r_drop)
 
 
 def test_a_budget_is_spent_at_the_speed_of_a_trial_with_the_users_flags(data, monkeypatch):
@@ -70,6 +72,14 @@ def test_back_translations_are_trained_on_and_never_held_out(tmp_path):
     made = json.loads((data / "report.json").read_text())["pairs"]["synthetic"]
     log = (tmp_path / "out/.stages/checkpoints.log").read_text("utf-8")
     assert int(re.search(r"train1 en-zh (\d+) examples", log)[1]) >= made > 200
+
+
+def test_no_sentence_of_a_reference_is_back_translated(corpus, tmp_path, cli):
+    test = write(tmp_path / "test.tsv", ["He came. Let us go.\t他来了。我们走吧。"])
+    cli("prepare", "-sen", "-tzh", "--train", corpus, "--test", test, "--out", tmp_path / "data")
+    mono = tmp_path / "mono.txt"
+    mono.write_text("他来了。我们走吧。\n下雨了。我们走吧。\n天晴了。你好。\n", "gb18030")
+    assert read_sentences([mono], tmp_path / "data", "gb18030") == ["天晴了。", "你好。"]
 
 
 def test_monolingual_text_in_the_source_language_is_refused(corpus, tmp_path):
