@@ -72,6 +72,11 @@ done
 [[ -z $(printf '%s\n' "${seeds[@]}" | sort | uniq -d) ]] || fail "--seeds repeats a number"
 [[ $out != *:* ]] || fail "fairseq can't read data from a path with a colon in it: $out"
 [[ $out == / ]] || out=${out%/}
+# A stage would refuse these too, but only after the training.
+for name in model results.md report.html; do
+  [[ -e $out/.stages/$name.json || -z $(ls -A -- "$out/$name" 2>/dev/null) ]] ||
+    fail "$out/$name was not written by a recipe; choose another --out"
+done
 title="Recipe $recipe, $preset preset: test scores"
 
 # stage TITLE OUTPUT INPUT... -- COMMAND...

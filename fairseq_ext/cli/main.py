@@ -5,24 +5,16 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from io import TextIOWrapper
 from typing import cast
 
-from fairseq_ext.cli import (
-    export,
-    parser,
-    prepare,
-    qe,
-    recipe,
-    score,
-    segment,
-    smt,
-    step,
-    translate,
-)
 from fairseq_ext.errors import InputError
 
-_COMMANDS = [recipe, translate, score, prepare, segment, export, parser, qe, smt, step]
+_COMMANDS = (
+    *("recipe", "translate", "score", "prepare", "segment", "export"),
+    *("parser", "qe", "smt", "step"),
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -31,8 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
         description="Translation between Chinese and low-resource languages, built on fairseq.",
     )
     commands = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
-        name = module.__name__.rpartition(".")[2]
+    for name in _COMMANDS:
+        module = import_module(f"fairseq_ext.cli.{name}")  # Here, where Ctrl-C is caught.
         summary = module.__doc__
         module.add_arguments(commands.add_parser(name, help=summary, description=summary))
     return program
@@ -41,8 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     # UTF-8 like every file that we write, whatever the locale.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
-    args = build_parser().parse_args(arguments)
     try:
+        args = build_parser().parse_args(arguments)
         status = args.run(args) or 0
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -54,7 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(str(error))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _fail(
+            f"{error.filename}: {error.strerror}"
+            if error.filename
+            else error.strerror or str(error)
+        )
     return status
 
 

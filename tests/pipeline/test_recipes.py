@@ -110,6 +110,12 @@ def test_granularity_scores_six_systems_on_one_test_set(tmp_path):
     assert len(Translator.load(tmp_path / "model").translate(["Tom likes tea."])) == 1
 
 
+def test_a_file_in_the_way_of_the_results_is_found_before_training(corpus, tmp_path):
+    mine = write(tmp_path / "results.md", ["mine"])
+    assert "results.md was not written by" in recipe("train", corpus, tmp_path, status=2)
+    assert list(tmp_path.iterdir()) == [mine]
+
+
 def test_a_failing_stage_says_why(corpus, tmp_path):
     assert "--no-such-flag" in recipe("train", corpus, tmp_path, "--", "--no-such-flag", status=1)
 
