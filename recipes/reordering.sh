@@ -126,7 +126,7 @@ for seed in "${seeds[@]}"; do
     --rebuilt "$dir/random/table"
 done
 
-best=$(fairseq-ext smt best "${folders[@]}")
+best=$(fairseq-ext step best "${folders[@]}")
 stage "Exporting $out/model (${names[best]})" "$out/model" \
   "${folders[best]}"/{tuning,table} "$tables" "$lm" "$data" -- \
   fairseq-ext smt export --config "${folders[best]}/tuning/moses.ini" --data "$data" \

@@ -16,8 +16,6 @@ from fairseq_ext.text.files import read_lines
 if TYPE_CHECKING:
     from fairseq_ext.parsing.parser import Parser
 
-_MOST_WORDS = 1000
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     steps = parser.add_subparsers(metavar="STEP", required=True)
@@ -69,13 +67,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _train(args: Namespace) -> None:
-    from fairseq_ext.text.conllu import read_conllu
+    from fairseq_ext.text.conllu import MOST_WORDS, read_conllu
 
     rules = Rules(args.lang, "word")
     treebank = [found for path in args.treebanks for found in read_conllu(path, args.encoding)]
     valid = read_conllu(args.valid, args.encoding) if args.valid else []
     lines = map(rules.normalize, read_lines(args.map, args.encoding) if args.map else [])
-    own_text = [rules.words(line)[:_MOST_WORDS] for line in lines if line]
+    own_text = [rules.words(line)[:MOST_WORDS] for line in lines if line]
     if args.map and not own_text:
         raise InputError(f"{args.map} holds no text")
     with writing_folder(args.out, "parser") as folder:
@@ -96,7 +94,7 @@ def _load(args: Namespace) -> "Parser":
 
 
 def _parse(args: Namespace) -> None:
-    from fairseq_ext.text.conllu import conllu_lines
+    from fairseq_ext.text.conllu import MOST_WORDS, conllu_lines
 
     parser = _load(args)
     rules = Rules(parser.lang, "word")
@@ -110,8 +108,8 @@ def _parse(args: Namespace) -> None:
             text.split(" ") if args.pretokenized else rules.words(text) for text in lines.values()
         ]
         for number, sentence in zip(lines, words, strict=True):
-            if len(sentence) > _MOST_WORDS:
-                raise InputError(f"standard input:{number}: more than {_MOST_WORDS:,} words")
+            if len(sentence) > MOST_WORDS:
+                raise InputError(f"standard input:{number}: more than {MOST_WORDS:,} words")
         for (number, text), tree in zip(lines.items(), parser.parse(words), strict=True):
             yield f"# sent_id = {number}"
             yield from conllu_lines(tree, text)

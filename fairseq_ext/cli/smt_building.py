@@ -108,7 +108,8 @@ def _config(parser: ArgumentParser) -> None:
 
 
 def _write_config(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.config import Config, Reordering, write_config
+    from fairseq_ext.phrase_based.config import Config, Reordering
+    from fairseq_ext.phrase_based.moses_ini import write_config
     from fairseq_ext.phrase_based.orientations import table_name
     from fairseq_ext.phrase_based.rows import read_rules
     from fairseq_ext.storage import check_folder

@@ -37,9 +37,9 @@ def _tune(parser: ArgumentParser) -> None:
 
 
 def _write_tuned(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.config import read_config
     from fairseq_ext.phrase_based.corpus import read_pairs
     from fairseq_ext.phrase_based.decoder import Decoder
+    from fairseq_ext.phrase_based.moses_ini import read_config
     from fairseq_ext.phrase_based.tuning import Round, tune
     from fairseq_ext.pipeline.phrase_results import save_tuning
 
@@ -67,9 +67,9 @@ def _decode(parser: ArgumentParser) -> None:
 
 
 def _print_translations(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.config import read_config
     from fairseq_ext.phrase_based.corpus import to_sentences
     from fairseq_ext.phrase_based.decoder import Decoder
+    from fairseq_ext.phrase_based.moses_ini import read_config
 
     if args.n_best > _MOST_DERIVATIONS:
         raise InputError(f"--n-best can be at most {_MOST_DERIVATIONS:,}")
@@ -122,19 +122,6 @@ def _write_test(args: Namespace) -> None:
     translate_test_set(args.config, args.data, args.out)
 
 
-def _best(parser: ArgumentParser) -> None:
-    """For recipes: print the index of the system that did best in validation."""
-    parser.add_argument("folders", type=Path, nargs="+", metavar="DIR")
-    parser.set_defaults(run=_print_best)
-
-
-def _print_best(args: Namespace) -> None:
-    from fairseq_ext.pipeline.phrase_results import validation_bleu
-
-    scores = [max(validation_bleu(folder)) for folder in args.folders]
-    print(scores.index(max(scores)))
-
-
 def _results(parser: ArgumentParser) -> None:
     """For recipes: write the tables of test scores and accuracies."""
     add_data(parser)
@@ -167,6 +154,5 @@ STEPS = {
     "decode": _decode,
     "export": _export,
     "test": _test,
-    "best": _best,
     "results": _results,
 }

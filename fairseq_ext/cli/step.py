@@ -67,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     copy.set_defaults(run=_copy_estimator)
 
     best = steps.add_parser("best", help="print the index of the run that is best in validation")
-    best.add_argument("runs", type=Path, nargs="+", help="checkpoints, or files from `estimate`")
+    best.add_argument("runs", type=Path, nargs="+", help="checkpoints, estimates or tuned systems")
     best.set_defaults(run=_print_best)
 
 
@@ -132,7 +132,9 @@ def _copy_estimator(args: Namespace) -> None:
 
 
 def _print_best(args: Namespace) -> None:
-    if args.runs[0].suffix == ".json":
+    if args.runs[0].is_dir():
+        from fairseq_ext.pipeline.phrase_results import validation_score
+    elif args.runs[0].suffix == ".json":
         from fairseq_ext.pipeline.quality_results import validation_score
     else:
         from fairseq_ext.pipeline.model_folder import validation_score

@@ -1,53 +1,27 @@
-"""A phrase-based system's files, weights and search settings, and `moses.ini`, which holds them."""
+"""A phrase-based system's files, weights and search settings."""
 
-import os
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.orientations import MODELS
-from fairseq_ext.phrase_based.rows import format_default_scores, parse_number
-from fairseq_ext.text.files import read_lines
-from fairseq_ext.text.output import writing_text
+from fairseq_ext.phrase_based.rows import parse_number
 
-FILE_NAME = "moses.ini"
-
-
-class _Feature(NamedTuple):
-    name: str  # in n-best lists and among the weights
-    default_weight: float
-    options: frozenset[str] = frozenset()
-
-
-_TABLE = frozenset({"path", "num-features", "input-factor", "output-factor"})
-#: By Moses's name for each kind of feature, in the order of the feature vector.
-_FEATURES = {
-    "LexicalReordering": _Feature("LexicalReordering0", 0.3, _TABLE | {"type", "default-scores"}),
-    "Distortion": _Feature("Distortion0", 0.3),
-    "KENLM": _Feature("LM0", 0.5, frozenset({"path", "factor", "order", "lazyken", "load"})),
-    "WordPenalty": _Feature("WordPenalty0", -1),
-    "PhrasePenalty": _Feature("PhrasePenalty0", 0.2),
-    "PhraseDictionaryMemory": _Feature("TranslationModel0", 0.2, _TABLE | {"table-limit"}),
-    "UnknownWordPenalty": _Feature("UnknownWordPenalty0", 1),
+#: Each feature's name, in n-best lists and among the weights, in the order of the feature vector.
+_DEFAULT_WEIGHTS = {
+    "LexicalReordering0": 0.3,
+    "Distortion0": 0.3,
+    "LM0": 0.5,
+    "WordPenalty0": -1,
+    "PhrasePenalty0": 0.2,
+    "TranslationModel0": 0.2,
+    "UnknownWordPenalty0": 1,
 }
-_LARGEST = 1_000_000  # of any setting or weight
-#: Sections that hold one number: its type, and its least and greatest values.
-_SETTINGS: dict[str, tuple[type, int, int]] = {
-    "distortion-limit": (int, -_LARGEST, _LARGEST),
-    "stack": (int, 1, _LARGEST),
-    "beam-threshold": (float, 0, 1),
-    "max-phrase-length": (int, 1, _LARGEST),
-}
-_FIXED = {"input-factors": "0", "mapping": "0 T 0", "search-algorithm": "0"}
-_IGNORED = {"threads", "verbose"}
-_REORDERING_TYPE = re.compile(rf"({'|'.join(MODELS)})-bidirectional-fe(?:-allff)?")
 
 
 @dataclass(frozen=True)
@@ -93,16 +67,15 @@ class Config:
     @property
     def sizes(self) -> dict[str, int]:
         """How many values each feature has, in the order of the feature vector."""
-        sizes = {feature.name: 1 for feature in _FEATURES.values()}
+        sizes = dict.fromkeys(_DEFAULT_WEIGHTS, 1)
         sizes["LexicalReordering0"] = 2 * self.reordering.classes if self.reordering else 0
         sizes["TranslationModel0"] = self.translation_scores
         return {name: size for name, size in sizes.items() if size}
 
     @property
     def weight_vector(self) -> Array:
-        defaults = {feature.name: feature.default_weight for feature in _FEATURES.values()}
-        parts = [self.weights.get(name, [defaults[name]] * n) for name, n in self.sizes.items()]
-        return np.concatenate(parts, dtype=float)
+        defaults = {name: [_DEFAULT_WEIGHTS[name]] * size for name, size in self.sizes.items()}
+        return np.concatenate([self.weights.get(*each) for each in defaults.items()], dtype=float)
 
     def by_feature(self, vector: Array) -> dict[str, tuple[float, ...]]:
         values = iter(vector.tolist())
@@ -111,162 +84,3 @@ class Config:
 
 def format_feature(name: str, values: tuple[float, ...]) -> str:
     return " ".join([f"{name}=", *(f"{value:g}" for value in values)])
-
-
-def write_config(config: Config, path: Path, home: Path | None = None) -> None:
-    """Its paths are relative to the folder that it will be read from: `home`, or else its own."""
-
-    def located(file: Path) -> str:
-        relative = os.path.relpath(file.resolve(), (home or path.parent).resolve())
-        if re.search(r"[\s#]", relative):
-            raise InputError(f"{FILE_NAME} can't hold a path with a space or # in it: {relative}")
-        return f"path={relative}"
-
-    factors = "input-factor=0 output-factor=0"
-    features = [
-        *("UnknownWordPenalty", "WordPenalty", "PhrasePenalty", "Distortion"),
-        f"PhraseDictionaryMemory name=TranslationModel0 num-features={config.translation_scores} "
-        f"{factors} table-limit={config.table_limit} {located(config.phrase_table)}",
-        f"KENLM name=LM0 factor=0 {located(config.language_model)}",
-    ]
-    if table := config.reordering:
-        features.append(
-            f"LexicalReordering name=LexicalReordering0 num-features={2 * table.classes} "
-            f"type={table.model}-bidirectional-fe-allff {factors} {located(table.path)}"
-        )
-        if table.default_scores:
-            scores = format_default_scores(np.array(table.default_scores))
-            features[-1] += f" default-scores={scores}"
-    weights = config.by_feature(config.weight_vector)
-    sections = {
-        **_FIXED,
-        **{name: getattr(config, name.replace("-", "_")) for name in _SETTINGS},
-        "feature": "\n".join(features),
-        "weight": "\n".join(map(format_feature, weights, weights.values())),
-    }
-    with writing_text(path) as file:
-        file.writelines(f"[{name}]\n{text}\n\n" for name, text in sections.items())
-
-
-class _Declared(NamedTuple):
-    """A line of the [feature] section."""
-
-    place: str
-    options: dict[str, str]
-
-    def require(self, option: str) -> str:
-        if option not in self.options:
-            raise InputError(f"{self.place}: {option}= is missing")
-        return self.options[option]
-
-
-def read_config(path: Path) -> Config:
-    """Relative paths start from the file's folder. Whatever we don't implement is refused."""
-    settings: dict[str, Any] = {}
-    features: dict[str, _Declared] = {}
-    weights: dict[str, tuple[str, tuple[float, ...]]] = {}
-    for place, section, line in _entries(path):
-        if section == "feature":
-            kind, declared = _read_feature(place, line)
-            if features.setdefault(kind, declared) is not declared:
-                raise InputError(f"{place}: a second {kind} feature is not supported")
-        elif section == "weight":
-            name, _, values = line.partition("=")
-            if (name := name.strip()) in weights:
-                raise InputError(f"{place}: {name} has weights already")
-            weights[name] = place, tuple(_read_number(v, place, float) for v in values.split())
-        elif section in _SETTINGS:
-            if (name := section.replace("-", "_")) in settings:
-                raise InputError(f"{place}: [{section}] has a value already")
-            settings[name] = _read_number(line, place, *_SETTINGS[section])
-        elif section in _FIXED and line != _FIXED[section]:
-            raise InputError(f"{place}: only `{_FIXED[section]}` is supported in [{section}]")
-    for kind in ("PhraseDictionaryMemory", "KENLM"):
-        if kind not in features:
-            raise InputError(f"{path} has no {kind} feature")
-
-    table, rules = features["PhraseDictionaryMemory"], features.get("LexicalReordering")
-    config = Config(
-        path.parent / table.require("path"),
-        path.parent / features["KENLM"].require("path"),
-        _read_reordering(rules, path.parent) if rules else None,
-        _read_number(table.require("num-features"), table.place, int, 1),
-        table_limit=_read_number(table.options.get("table-limit", "20"), table.place, int, 0),
-        **{"distortion_limit": -1, **settings},
-    )
-    return replace(config, weights=_match_weights(config, features, weights))
-
-
-def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
-    """(place, section, line) for each line that says something."""
-    section = None
-    for number, text in enumerate(read_lines(path), 1):
-        place, line = f"{path}:{number}", " ".join(text.partition("#")[0].split())
-        if heading := re.fullmatch(r"\[(.*)\]", line):
-            section = heading[1]
-            if section not in {"feature", "weight", *_SETTINGS, *_FIXED, *_IGNORED}:
-                raise InputError(f"{place}: the section [{section}] is not supported")
-        elif line and section:
-            yield place, section, line
-        elif line:
-            raise InputError(f"{place}: expected a section, such as [feature]")
-
-
-def _read_feature(place: str, line: str) -> tuple[str, _Declared]:
-    kind, *words = line.split()
-    if kind not in _FEATURES:
-        raise InputError(f"{place}: {kind} is not supported, only {', '.join(_FEATURES)}")
-    options: dict[str, str] = {}
-    for option, _, value in (word.partition("=") for word in words):
-        is_known = option == "name" or option in _FEATURES[kind].options
-        if not is_known or (option.endswith("factor") and value != "0"):
-            raise InputError(f"{place}: {kind} with {option}={value} is not supported")
-        if option in options or not value:
-            raise InputError(f"{place}: {option}= needs one value")
-        options[option] = value
-    return kind, _Declared(place, {"name": f"{kind}0"} | options)
-
-
-def _read_number(
-    text: str, place: str, kind: type, least: int = -_LARGEST, most: int = _LARGEST
-) -> Any:
-    value = parse_number(text, place, least, most)
-    if kind(value) != value:
-        raise InputError(f"{place}: {text!r} is not a whole number")
-    return kind(value)
-
-
-def _read_reordering(declared: _Declared, folder: Path) -> Reordering:
-    if not (found := _REORDERING_TYPE.fullmatch(kind := declared.require("type"))):
-        supported = ", ".join(f"{model}-bidirectional-fe" for model in MODELS)
-        raise InputError(f"{declared.place}: type={kind} is not supported, only {supported}")
-    reordering = Reordering(found[1], folder / declared.require("path"))
-    width = str(2 * reordering.classes)
-    if declared.options.get("num-features", width) != width:
-        raise InputError(f"{declared.place}: {reordering.model} has num-features={width}")
-    if scores := declared.options.get("default-scores"):
-        return reordering.with_default_scores(scores, declared.place)
-    return reordering
-
-
-def _match_weights(
-    config: Config,
-    features: dict[str, _Declared],
-    given: dict[str, tuple[str, tuple[float, ...]]],
-) -> dict[str, tuple[float, ...]]:
-    """Under our names. A penalty that isn't declared has no weight."""
-    weights = {name: (0.0,) * size for name, size in config.sizes.items()}
-    unused = dict(given)
-    for kind, declared in features.items():
-        theirs, ours = declared.options["name"], _FEATURES[kind].name
-        place, values = unused.pop(theirs, (declared.place, ()))
-        if not values and kind == "UnknownWordPenalty":
-            values = (1.0,)
-        if len(values) != config.sizes[ours]:
-            raise InputError(
-                f"{place}: {theirs} has {len(values)} weights, and needs {config.sizes[ours]}"
-            )
-        weights[ours] = values
-    for name, (place, _) in unused.items():
-        raise InputError(f"{place}: no feature is named {name}")
-    return weights

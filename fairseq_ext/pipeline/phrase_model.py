@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.phrase_based.config import FILE_NAME, read_config, write_config
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.moses_ini import FILE_NAME, read_config, write_config
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.text.arpa import snapshot_of
 from fairseq_ext.text.codec import Pieces, TextCodec

@@ -9,9 +9,9 @@ from statistics import mean, stdev
 from typing import Any
 
 from fairseq_ext.evaluation.comparison import compare, markdown_table
-from fairseq_ext.phrase_based.config import FILE_NAME, read_config, write_config
 from fairseq_ext.phrase_based.corpus import to_sentences
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.moses_ini import FILE_NAME, read_config, write_config
 from fairseq_ext.phrase_based.rows import count_rules
 from fairseq_ext.phrase_based.tuning import Round
 from fairseq_ext.pipeline.results import compare_by_seed, group_seeds, shared_references
@@ -49,9 +49,13 @@ def translate_test_set(ini: Path, data: Path, out: Path) -> None:
         write_json(folder / _REPORT, {"rules": rules, "sentences_per_second": round(speed, 1)})
 
 
-def validation_bleu(system: Path) -> list[float]:
+def _validation_bleu(system: Path) -> list[float]:
     """After each round of tuning, from round 0."""
     return read_json(system / "tuning" / _REPORT)["bleu"]
+
+
+def validation_score(system: Path) -> float:
+    return max(_validation_bleu(system))
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def results_table(runs: Sequence[Run], data: Path) -> str:
 
     rows = []
     for index, (name, (run, *_)) in enumerate(seeds.items()):
-        scores, rounds = by_seed[0].systems[index].scores, validation_bleu(run.folder)
+        scores, rounds = by_seed[0].systems[index].scores, _validation_bleu(run.folder)
         row = {
             "system": name,
             "rules": f"{run.report['rules']:,}",

@@ -10,7 +10,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.trees import Tree, depths, merge_words
 
-_MOST_WORDS = 1000  # of a sentence to be parsed, which takes their square in memory
+MOST_WORDS = 1000  # of a sentence to be parsed, which takes their square in memory
 _ID = re.compile(r"([0-9]{1,6})(?:([-.])([0-9]{1,6}))?")
 
 
@@ -35,7 +35,7 @@ class Sentence:
 
 
 def read_conllu(
-    path: Path, encoding: str = "utf-8", most_words: float = _MOST_WORDS
+    path: Path, encoding: str = "utf-8", most_words: float = MOST_WORDS
 ) -> list[Sentence]:
     rows = (row for row in enumerate(read_lines(path, encoding), 1) if not row[1].startswith("#"))
     sentences = [

@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
-from fairseq_ext.phrase_based.config import Config, Reordering, read_config, write_config
+from fairseq_ext.phrase_based.config import Config, Reordering
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.moses_ini import read_config, write_config
 from fairseq_ext.text.arpa import write_arpa
 from fairseq_ext.text.ngrams import NgramModel
 

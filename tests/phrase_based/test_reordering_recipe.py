@@ -4,7 +4,7 @@ import pytest
 import sample
 from helpers import lines, run, write
 
-from fairseq_ext.phrase_based.config import read_config
+from fairseq_ext.phrase_based.moses_ini import read_config
 
 
 @pytest.fixture(scope="module")

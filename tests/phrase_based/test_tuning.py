@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
-from fairseq_ext.phrase_based.config import read_config
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.phrase_based.mira import Pool, bleu_statistics, corpus_bleu, optimize
+from fairseq_ext.phrase_based.moses_ini import read_config
 from fairseq_ext.phrase_based.tuning import tune
 
 CASES = ROOT / "tests/cases/moses"

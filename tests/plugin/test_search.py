@@ -37,7 +37,8 @@ def test_the_search_finds_fairseqs_hypotheses_and_scores(data, flags, options, m
     task, model, _, _ = build(data, flags)
     with torch.no_grad():  # Random weights that end some sentences early, and others never.
         for weight in model.parameters():
-            weight.normal_(std=0.4)
+            if weight.dim() > 1:  # Random norms would make hypotheses tie.
+                weight.normal_(std=0.6)
         model.decoder.output_projection.weight[task.tgt_dict.eos()] *= 2
     sample = batch(task, range(24))
     expected = search(task, model, sample, SequenceGenerator, **options)

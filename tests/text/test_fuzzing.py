@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 
 from fairseq_ext import InputError
 from fairseq_ext.evaluation.attachment import attachment_scores
-from fairseq_ext.phrase_based.config import read_config
 from fairseq_ext.phrase_based.corpus import read_links, read_pairs
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.moses_ini import read_config
 from fairseq_ext.phrase_based.rebuilding import interpolate, rebuild
 from fairseq_ext.phrase_based.rows import count_rules, read_rules
 from fairseq_ext.phrase_based.tables import write_tables

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
-from fairseq_ext.phrase_based.config import Reordering, read_config
+from fairseq_ext.phrase_based.config import Reordering
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.moses_ini import read_config
 from fairseq_ext.phrase_based.rows import count_rules
 from fairseq_ext.text.arpa import read_arpa
 from fairseq_ext.text.codec import Rules
