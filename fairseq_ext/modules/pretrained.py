@@ -49,14 +49,16 @@ class PretrainedEncoder(nn.Module):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             config.num_hidden_layers = min(layers, config.num_hidden_layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            return cls(_build(name, config.to_dict()), tokenizer.backend_tokenizer)
+            return cls(
+                _build(name, config.to_dict(), dtype=torch.float32), tokenizer.backend_tokenizer
+            )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings, weights = read_json(folder / _CONFIG), read_weights(folder / _WEIGHTS)
         with _loading(f"the encoder in {folder}"):
             tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-            return cls(_build(None, settings, state_dict=weights), tokenizer)
+            return cls(_build(None, settings, state_dict=weights, dtype=torch.bfloat16), tokenizer)
 
     def save(self, folder: Path) -> list[str]:
         """Returns the names of the files."""
@@ -69,7 +71,13 @@ class PretrainedEncoder(nn.Module):
     def freeze(self, device: torch.device) -> Self:
         """Round the weights as `save` does, and compute in bf16 wherever that is faster."""
         self.requires_grad_(False).eval().to(device, torch.bfloat16)
-        return self if has_native_bf16(device) else self.float()
+        if not has_native_bf16(device):
+            # Most of the weights are word vectors, and a text needs few of those.
+            vectors = self.model.get_input_embeddings()
+            vectors.register_forward_hook(lambda _layer, _pieces, rows: rows.float())
+            self.model.set_input_embeddings(nn.Identity())
+            self.model.float().set_input_embeddings(vectors)
+        return self
 
     def tune_from(self, layer: int) -> list[nn.Parameter]:
         """Freeze all below this layer, counted from 0, and return what is left to train."""
@@ -134,7 +142,6 @@ def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Modu
     model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
         name,
         config=config,
-        dtype=torch.float32,
         attn_implementation="eager",
         output_loading_info=True,
         **source,
