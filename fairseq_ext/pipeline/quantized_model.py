@@ -9,6 +9,9 @@ from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import MAX_PIECES, Pieces, TextCodec
 
 _BATCH = 32  # sentences; a larger batch has a longer shortlist
+#: A search ends when this many times the beam have ended. At 1, poor hypotheses that end early
+#: can stop it before the best one is complete.
+_PATIENCE = 1.5
 
 
 def suits(folder: Path, device: str | None) -> bool:
@@ -34,6 +37,7 @@ class QuantizedModel:
                 list(map(list, order[start : start + _BATCH])),
                 asynchronous=True,
                 beam_size=beam,
+                patience=_PATIENCE,
                 length_penalty=lenpen,
                 max_input_length=0,
                 max_decoding_length=self._limit(order[start]),

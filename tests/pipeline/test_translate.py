@@ -34,8 +34,12 @@ def test_a_transformer_translates_in_int8_without_torch(trained, model):
         "assert 'torch' not in sys.modules"
     )
     output = run("python", "-c", program, model, stdin=(trained / "data/test.en").read_bytes())
-    exact = lines(trained / "test.hyp")
-    assert sum(map(str.__eq__, output.splitlines(), exact)) >= 0.97 * len(exact)
+    references = lines(trained / "data/test.zh")
+    right, right_in_fp32 = (
+        sum(map(str.__eq__, found, references))
+        for found in (output.splitlines(), lines(trained / "test.hyp"))
+    )
+    assert right >= right_in_fp32 - 0.03 * len(references)
 
 
 def test_a_short_line_of_two_sentences_is_translated_whole(model):
