@@ -1,30 +1,16 @@
-"""Systems scored on one test set, with intervals and paired significance (Koehn, 2004)."""
+"""Systems scored on one test set, with intervals and paired significance."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sacrebleu.significance import PairedTest
-
 from fairseq_ext.errors import InputError
+from fairseq_ext.evaluation.bootstrap import Score, bootstrap
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.text.languages import Language, get_language
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER"}
-
-
-@dataclass(frozen=True)
-class Score:
-    score: float
-    #: Half the width of the 95% bootstrap interval.
-    interval: float
-    #: Of the difference from the first system; None for that system.
-    p_value: float | None
-
-    def __str__(self) -> str:
-        text = f"{self.score:.2f} ± {self.interval:.2f}"
-        return text if self.p_value is None else f"{text} (p = {self.p_value:.3f})"
 
 
 @dataclass(frozen=True)
@@ -58,18 +44,14 @@ def compare(
     metrics: Sequence[str] = tuple(METRICS),
 ) -> Comparison:
     available = Metrics(language)
-    chosen = {METRICS[name]: getattr(available, name) for name in metrics}
-    signatures, results = PairedTest(list(systems), chosen, [references], test_type="bs")()
-    compared = [System(name, {}) for name in results.pop("System")]
-    for metric, column in zip(chosen, results.values(), strict=True):
-        for system, result in zip(compared, column, strict=True):
-            # sacrebleu finds no resampled difference above zero, and calls a tie significant.
-            tied = result.p_value is not None and result.score == column[0].score
-            p_value = 1.0 if tied else result.p_value
-            system.scores[metric] = Score(float(result.score), float(result.ci), p_value)
-    return Comparison(
-        len(references), compared, dict(zip(chosen, map(str, signatures.values()), strict=True))
-    )
+    compared, signatures = [System(name, {}) for name, _ in systems], {}
+    for name in metrics:
+        scores, signatures[METRICS[name]] = bootstrap(
+            getattr(available, name), references, [lines for _, lines in systems]
+        )
+        for system, score in zip(compared, scores, strict=True):
+            system.scores[METRICS[name]] = score
+    return Comparison(len(references), compared, signatures)
 
 
 def compare_files(

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from fairseq_ext.evaluation.comparison import Comparison, Score
+from fairseq_ext.evaluation.bootstrap import Score
+from fairseq_ext.evaluation.comparison import Comparison
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.output import save_lines

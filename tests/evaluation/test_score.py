@@ -1,9 +1,11 @@
 import json
+import random
 
 import pytest
 import sacrebleu
 import sample
 from helpers import ENV, run, write
+from sacrebleu.significance import PairedTest
 
 from fairseq_ext.evaluation.comparison import compare, markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
@@ -33,6 +35,27 @@ def test_scores_are_sacrebleus_with_the_chinese_tokeniser(tmp_path):
     assert 0 < poor["BLEU"]["interval"] < 10
     assert [poor["BLEU"]["p_value"], same["BLEU"]["p_value"]] == [None, 1]
     assert good["BLEU"]["p_value"] < 0.01
+
+
+def test_intervals_p_values_and_signatures_are_sacrebleus():
+    rng = random.Random(1)
+    references = [english for english, _ in sample.corpus(601)]
+    systems = [
+        (name, [" ".join(w for w in line.split() if rng.random() < 0.8) for line in references])
+        for name in "abc"
+    ]
+    metrics = {"BLEU": sacrebleu.BLEU(), "chrF": sacrebleu.CHRF(), "TER": sacrebleu.TER()}
+    signatures, results = PairedTest(systems, metrics, [references], test_type="bs")()
+    del results["System"]
+
+    found = compare(get_language("en"), references, systems)
+    assert list(found.signatures.values()) == list(map(str, signatures.values()))
+    for metric, column in zip(metrics, results.values(), strict=True):
+        for system, expected in zip(found.systems, column, strict=True):
+            assert vars(system.scores[metric]) == pytest.approx(
+                {"score": expected.score, "interval": expected.ci, "p_value": expected.p_value},
+                abs=1e-3,
+            )
 
 
 def test_another_encoding_or_unicode_form_of_the_reference_scores_the_same(tmp_path):

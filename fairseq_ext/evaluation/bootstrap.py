@@ -1,0 +1,66 @@
+"""The paired bootstrap (Koehn, 2004), with sacrebleu's resamples and so with its results.
+
+sacrebleu's own holds all resamples at once, which takes 80 kB for each line.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics.base import Metric
+from sacrebleu.significance import estimate_ci
+
+_RESAMPLES, _SEED = 1000, 12345
+_LINES_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Score:
+    score: float
+    #: Half the width of the 95% bootstrap interval.
+    interval: float
+    #: Of the difference from the first system; None for that system.
+    p_value: float | None
+
+    def __str__(self) -> str:
+        text = f"{self.score:.2f} ± {self.interval:.2f}"
+        return text if self.p_value is None else f"{text} (p = {self.p_value:.3f})"
+
+
+def bootstrap(
+    metric: Metric, references: list[str], systems: Sequence[list[str]]
+) -> tuple[list[Score], str]:
+    """Each system's score, and the signature."""
+    counts, size = _counts(metric, references, systems), len(references)
+    rng = np.random.default_rng(_SEED)
+
+    def scores(times: NDArray[np.int_]) -> list[float]:
+        return [metric._compute_score_from_stats(own.tolist()).score for own in times @ counts]
+
+    actual = scores(np.ones(size, int))
+    draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
+    resampled = np.array(list(map(scores, draws))).T
+    found = []
+    for number, (score, own) in enumerate(zip(actual, resampled, strict=True)):
+        gaps = abs(own - resampled[0])
+        as_wide = int(sum(gaps - gaps.mean() > abs(score - actual[0])))
+        # In a tie no resampled gap need be wider, which sacrebleu takes for significance.
+        p_value = 1.0 if score == actual[0] else (as_wide + 1) / (_RESAMPLES + 1)
+        found.append(Score(score, float(estimate_ci(own)[1]), p_value if number else None))
+    signature = metric.get_signature()
+    signature.update("bs", _RESAMPLES)
+    signature.update("seed", _SEED)
+    return found, str(signature)
+
+
+def _counts(
+    metric: Metric, references: list[str], systems: Sequence[list[str]]
+) -> NDArray[np.float64]:
+    """`systems × lines × C`: what the metric sums over a corpus."""
+    parts = []
+    for start in range(0, len(references), _LINES_AT_ONCE):
+        part = slice(start, start + _LINES_AT_ONCE)
+        metric._ref_cache = metric._cache_references([references[part]])
+        parts.append([metric._extract_corpus_statistics(lines[part], None) for lines in systems])
+    return np.concatenate(parts, axis=1, dtype=float)
