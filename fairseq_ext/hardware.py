@@ -1,6 +1,8 @@
 """How much of this machine is ours to use."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import time
@@ -63,3 +65,8 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 26)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
         libc.mallopt(_M_MXFAST, 0)  # Small free blocks would keep large ones from merging.
+
+
+def skip_last_collection() -> None:
+    """On its way out, Python searches torch's million objects for garbage, for up to a second."""
+    atexit.register(gc.freeze)

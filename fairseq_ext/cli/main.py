@@ -1,6 +1,7 @@
 """Entry point: finds the command, and turns failures into one line and an exit status."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from io import TextIOWrapper
 from typing import cast
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.hardware import skip_last_collection
 
 _COMMANDS = (
     *("recipe", "translate", "score", "prepare", "segment", "export"),
@@ -33,6 +35,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     # UTF-8 like every file that we write, whatever the locale.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
+    # Imports and corpora make millions of objects that last, and Python would search them often.
+    gc.set_threshold(50_000)
+    skip_last_collection()
     try:
         args = build_parser().parse_args(arguments)
         status = args.run(args) or 0

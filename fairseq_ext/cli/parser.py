@@ -129,9 +129,10 @@ def _evaluate(args: Namespace) -> None:
     written = (sentence.written_tree for sentence in treebank)
     normalised = [replace(tree, words=list(map(rules.normalize, tree.words))) for tree in written]
     raw = [rules.words(rules.normalize(sentence.text)) or ["_"] for sentence in treebank]
+    parsed = parser.parse([tree.words for tree in gold] + raw)  # Many are cut alike.
     scores = {
-        "given words": attachment_scores(gold, parser.parse([tree.words for tree in gold])),
-        "raw text": attachment_scores(normalised, parser.parse(raw)),
+        "given words": attachment_scores(gold, parsed[: len(gold)]),
+        "raw text": attachment_scores(normalised, parsed[len(gold) :]),
     }
     figures = {name: asdict(found) for name, found in scores.items()}
     rows = [[name, *(f"{value:.2f}" for value in row.values())] for name, row in figures.items()]

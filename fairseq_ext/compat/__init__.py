@@ -4,6 +4,7 @@
 """
 
 from fairseq_ext.compat import noise
+from fairseq_ext.hardware import skip_last_collection
 
 noise.import_fairseq_quietly()
 noise.ignore_pinned_memory_warning()
@@ -30,7 +31,7 @@ launching.shorten_errors_of_generate()
 launching.accept_local_rank()
 launching.check_configuration_first()  # After `interactive`, whose errors it reports.
 overhead.keep_fewer_kernels()
-overhead.skip_last_collection()
+skip_last_collection()
 search.block_repeats_on_cpus()
 transformer.remove_encoder_fast_path()
 transformer.hide_torch_version()

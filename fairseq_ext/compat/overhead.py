@@ -1,7 +1,5 @@
-"""Memory and time that torch spends for no gain here."""
+"""Memory that torch spends for no gain here."""
 
-import atexit
-import gc
 import os
 
 
@@ -10,8 +8,3 @@ def keep_fewer_kernels() -> None:
     shape of matrix product. That is 400 MB; one update uses about 40."""
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "192")
-
-
-def skip_last_collection() -> None:
-    """On its way out, Python searches torch's million objects for garbage, for up to a second."""
-    atexit.register(gc.freeze)

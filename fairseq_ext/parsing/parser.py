@@ -55,15 +55,17 @@ class Parser:
         write_json(folder / TREES_FILE, {"kind": "biaffine", "files": files} | settings)
 
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
-        trees = []
+        distinct = list(map(list, dict.fromkeys(map(tuple, sentences))))
+        trees = {}
         with tqdm(
-            desc="parsing", total=len(sentences), unit=" lines", delay=2, leave=False, disable=None
+            desc="parsing", total=len(distinct), unit=" lines", delay=2, leave=False, disable=None
         ) as progress:
-            for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-                some = sentences[start : start + _SENTENCES_AT_ONCE]
-                trees += self.parse_vectors(some, self.encode(some))
+            for start in range(0, len(distinct), _SENTENCES_AT_ONCE):
+                some = distinct[start : start + _SENTENCES_AT_ONCE]
+                for tree in self.parse_vectors(some, self.encode(some)):
+                    trees[tuple(tree.words)] = tree
                 progress.update(len(some))
-        return trees
+        return [trees[tuple(words)] for words in sentences]
 
     @torch.no_grad()
     def encode(self, sentences: Sequence[list[str]]) -> list[Tensor]:
