@@ -4,11 +4,13 @@
 # usage: trial.sh DATA EPOCHS [FLAG...]
 
 set -euo pipefail
+empty=$(mktemp -d) && trap 'rm -r "$empty"' EXIT # or fairseq would resume from ./checkpoints
 read -ra schedule < <(fairseq-ext step schedule "$1" --epochs "$2")
 fairseq-train "$1" --user-dir fairseq_ext --task lowres_translation --arch lowres_transformer \
   --encoder-layers 4 --decoder-layers 2 --encoder-embed-dim 128 --encoder-ffn-embed-dim 512 \
   --{en,de}coder-normalize-before --share-decoder-input-output-embed --dropout 0.1 \
   --criterion fused_cross_entropy --label-smoothing 0.1 --optimizer muon --lr 0.01 \
   --adam-betas "(0.9, 0.98)" --weight-decay 0.1 --clip-norm 1 "${schedule[@]}" --valid-beam 4 \
-  --{save,validate}-interval-updates=1000000 --no-save --log-format json "${@:3}" 2>&1 |
+  --{save,validate}-interval-updates=1000000 --no-save --save-dir "$empty" --log-format json \
+  "${@:3}" 2>&1 |
   grep -E '\| valid \||done training|[Ee]rror'

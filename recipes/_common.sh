@@ -47,6 +47,7 @@ while (($#)); do
     -h | --help) usage && exit ;;
     --out=* | --preset=* | --epochs=* | --updates=* | --seeds=* | --*-lang=* | --encoding=*)
       set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+    -[st]?*) set -- "${1:0:2}" "${1:2}" "${@:2}" && set -- "$1" "${2#=}" "${@:3}" && continue ;;
     --out | --preset | --epochs | --updates)
       (($# > 1)) || fail "$1 needs a value"
       printf -v "${1#--}" %s "$2" && shift ;;

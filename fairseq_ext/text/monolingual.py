@@ -25,6 +25,8 @@ def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> l
     kept: list[str] = []
     for path in paths:
         lines = list(filter(has_words, read_lines(path, encoding)))
+        if not lines:
+            raise InputError(f"{path} holds no text")
         own = [line for line in lines if not language.is_wrong_script(line)]
         some = sample(own)
         if len(own) <= len(lines) // 5 or (
