@@ -9,9 +9,6 @@ from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import MAX_PIECES, Pieces, TextCodec
 
 _BATCH = 32  # sentences; a larger batch has a longer shortlist
-#: A search ends when this many times the beam have ended. At 1, poor hypotheses that end early
-#: can stop it before the best one is complete.
-_PATIENCE = 1.5
 
 
 def suits(folder: Path, device: str | None) -> bool:
@@ -37,8 +34,11 @@ class QuantizedModel:
                 list(map(list, order[start : start + _BATCH])),
                 asynchronous=True,
                 beam_size=beam,
-                patience=_PATIENCE,
-                length_penalty=lenpen,
+                # With a penalty it would stop once `beam` hypotheses have ended, even if those
+                # are poor and the likeliest is still incomplete. So we apply ours afterwards.
+                length_penalty=0,
+                num_hypotheses=beam,
+                return_scores=True,
                 max_input_length=0,
                 max_decoding_length=self._limit(order[start]),
                 use_vmap=self._shortlist,
@@ -46,7 +46,7 @@ class QuantizedModel:
                 suppress_sequences=[["<s>"]],
             )
         found = {
-            pieces: result.result().hypotheses[0][: self._limit(pieces)]
+            pieces: _best(result.result(), lenpen)[: self._limit(pieces)]
             for pieces, result in zip(order, pending, strict=True)
         }
         return [found[pieces] for pieces in sentences]
@@ -54,3 +54,9 @@ class QuantizedModel:
     def _limit(self, pieces: Pieces) -> int:
         a, b = self.codec.lengths.limit
         return min(int(a * len(pieces) + b), MAX_PIECES)
+
+
+def _best(result: ctranslate2.TranslationResult, lenpen: float) -> list[str]:
+    """As fairseq ranks hypotheses, counting the end of the sentence."""
+    scored = zip(result.scores, result.hypotheses, strict=True)
+    return max(scored, key=lambda pair: pair[0] / (len(pair[1]) + 1) ** lenpen)[1]
