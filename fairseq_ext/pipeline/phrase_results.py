@@ -54,8 +54,8 @@ def _validation_bleu(system: Path) -> list[float]:
     return read_json(system / "tuning" / _REPORT)["bleu"]
 
 
-def validation_score(system: Path) -> float:
-    return max(_validation_bleu(system))
+def validation_score(run: Path) -> float:
+    return max(_validation_bleu(run))
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,15 @@
 
 from argparse import Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+
+import numpy as np
 
 from fairseq_ext.pipeline.shortlist import write_shortlist
 from fairseq_ext.text.codec import TextCodec
+
+#: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
+_LARGEST_WEIGHT = 63
 
 
 def can_run(settings: Any) -> bool:
@@ -29,10 +33,22 @@ def can_run(settings: Any) -> bool:
 def write_quantized(checkpoint: Path, codec: TextCodec, folder: Path) -> None:
     """`codec` is the data folder's."""
     from ctranslate2.converters import FairseqConverter
+    from ctranslate2.specs.model_spec import visit_spec
 
-    with TemporaryDirectory(dir=folder) as scratch:
-        converter = FairseqConverter(str(checkpoint), str(codec.folder))
-        converted = Path(converter.convert(f"{scratch}/converted", quantization="int8"))
-        for path in list(converted.iterdir()):
-            path.replace(folder / path.name)
+    model = FairseqConverter(str(checkpoint), str(codec.folder))._load()
+    model.validate()
+    model.optimize()  # A shared weight becomes the name of its twin.
+    visit_spec(model, _quantize)
+    model.save(str(folder))
     write_shortlist(codec, folder)
+
+
+def _quantize(layer: Any, name: str, weight: Any) -> None:
+    """To int8, with a scale for each row."""
+    from ctranslate2.specs.model_spec import NumpyVariable
+
+    if name.endswith("/weight") and hasattr(layer, "weight_scale") and not isinstance(weight, str):
+        rows = weight.to("float32").numpy()
+        scale = _LARGEST_WEIGHT / abs(rows).max(axis=1).clip(min=1e-12)
+        layer.weight = NumpyVariable(np.rint(rows * scale[:, None]).astype(np.int8))
+        layer.weight_scale = NumpyVariable(scale)

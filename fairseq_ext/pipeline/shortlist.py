@@ -8,7 +8,7 @@ from fairseq_ext.text.codec import SHORTLIST_FILE, SideCodec, TextCodec
 from fairseq_ext.text.files import read_lines, write_lines
 from fairseq_ext.text.tables import sample
 
-_ALWAYS_LISTED = 1000  # of the most frequent target pieces
+_ALWAYS_LISTED = 2000  # of the most frequent target pieces
 _PAIRS_TO_ALIGN = 50_000
 
 
