@@ -92,7 +92,7 @@ def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     resource.setrlimit(resource.RLIMIT_DATA, (_CAP, _CAP))
 
-    rows = {name: [f"`{name}`", f"{_USUAL[line.split()[0]]:,}"] for name, line in _COMMANDS.items()}
+    rows = {name: [name, f"{_USUAL[line.split()[0]]:,}"] for name, line in _COMMANDS.items()}
     for scale in _SCALES:
         with TemporaryDirectory() as scratch:
             write_inputs(sides, scale, Path(scratch))
