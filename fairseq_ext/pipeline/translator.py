@@ -22,8 +22,8 @@ class Engine(Protocol):
 class Translator:
     """Translates with a model folder from `fairseq-ext export` or a recipe.
 
-    >>> Translator.load("runs/demo/model").translate(["Tom likes tea."])
-    ['汤姆喜欢茶。']
+    >>> Translator.load("runs/demo/model").translate(["We do not want to write letters today."])
+    ['我们今天不想写信。']
     """
 
     def __init__(self, engine: Engine) -> None:
