@@ -11,9 +11,9 @@ from statistics import median
 from fairseq_ext import Translator
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
-from fairseq_ext.pipeline.quantized_model import QuantizedModel
+from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.text.files import read_aligned
+from fairseq_ext.translation.engines.int8_search import QuantizedModel
 
 _ROUNDS = 5  # taken in turns
 _SINGLE_SENTENCES = 50

@@ -16,8 +16,8 @@ from stanza.models import parser as stanza_training
 
 from fairseq_ext.cli.common import DEFAULT_ENCODER
 from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.parsing.parser import Parser
-from fairseq_ext.text.conllu import read_conllu
 
 Parse = Callable[[list[list[str]]], object]
 

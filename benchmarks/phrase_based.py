@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from measure import measure
 
 from fairseq_ext.evaluation.comparison import markdown_table
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.storage import write_lines
 
 SMT = ["fairseq-ext", "smt"]
 

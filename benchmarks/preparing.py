@@ -13,8 +13,9 @@ from tempfile import TemporaryDirectory
 from measure import SIDE_BY_SIDE, Measurement, measure, side_by_side, stretch
 
 from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.hardware import usable_cores
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.storage import write_lines
 
 LANGUAGES = ("th", "zh")
 MERGES = 8000

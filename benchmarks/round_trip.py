@@ -7,8 +7,8 @@ from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
 
+from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.text.codec import GRANULARITIES, Rules
-from fairseq_ext.text.files import read_lines
 from fairseq_ext.text.subwords import Subwords, join_pieces, learn_merges
 
 

@@ -15,7 +15,8 @@ from tempfile import TemporaryDirectory
 from measure import measure, stretch
 
 from fairseq_ext.evaluation.comparison import markdown_table
-from fairseq_ext.text.files import read_aligned, write_lines
+from fairseq_ext.formats.lines import read_aligned
+from fairseq_ext.storage import write_lines
 
 _CAP = 6 * 10**9  # bytes
 _SCALES = (0.02, 1, 10)

@@ -24,7 +24,7 @@ class Searched(NamedTuple):
 def search(checkpoint: Path, data: Path, size: int, stock: bool) -> Searched:
     import torch
 
-    from fairseq_ext.pipeline.model_folder import load_checkpoint
+    from fairseq_ext.tasks.loading import load_checkpoint
 
     torch.set_num_threads(1)
     task, model = load_checkpoint(checkpoint, data)

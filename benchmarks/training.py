@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from measure import measure
 
+from fairseq_ext.corpus.prepare import prepare
+from fairseq_ext.corpus.selecting import Settings
 from fairseq_ext.evaluation.comparison import markdown_table
-from fairseq_ext.pipeline.prepare import prepare
-from fairseq_ext.pipeline.selecting import Settings
+from fairseq_ext.storage import write_lines
 from fairseq_ext.text.codec import Rules
-from fairseq_ext.text.files import write_lines
 
 STOCK = "--criterion label_smoothed_cross_entropy --optimizer adam"
 OURS = (

@@ -10,14 +10,14 @@ from fairseq_ext.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_ext.modules.dependency import dependency_weights
-    from fairseq_ext.pipeline.quality_estimator import QualityEstimator
-    from fairseq_ext.pipeline.translator import Translator
+    from fairseq_ext.quality.quality_estimator import QualityEstimator
+    from fairseq_ext.translation.translator import Translator
 
 __all__ = ["InputError", "QualityEstimator", "Translator", "dependency_weights", "register"]
 
 _HOMES = {
-    "QualityEstimator": "fairseq_ext.pipeline.quality_estimator",
-    "Translator": "fairseq_ext.pipeline.translator",
+    "QualityEstimator": "fairseq_ext.quality.quality_estimator",
+    "Translator": "fairseq_ext.translation.translator",
     "dependency_weights": "fairseq_ext.modules.dependency",
 }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.files import stream_lines
+from fairseq_ext.formats.lines import stream_lines
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
@@ -10,13 +11,9 @@ from importlib import import_module
 from io import TextIOWrapper
 from typing import cast
 
+from fairseq_ext.cli import commands
 from fairseq_ext.errors import InputError
 from fairseq_ext.hardware import skip_last_collection
-
-_COMMANDS = (
-    *("recipe", "translate", "score", "prepare", "segment", "export"),
-    *("parser", "qe", "smt", "step"),
-)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -24,11 +21,11 @@ def build_parser() -> argparse.ArgumentParser:
         prog="fairseq-ext",
         description="Translation between Chinese and low-resource languages, built on fairseq.",
     )
-    commands = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in _COMMANDS:
-        module = import_module(f"fairseq_ext.cli.{name}")  # Here, where Ctrl-C is caught.
+    choices = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = import_module(f"{commands.__name__}.{name}")  # Here, where Ctrl-C is caught.
         summary = module.__doc__
-        module.add_arguments(commands.add_parser(name, help=summary, description=summary))
+        module.add_arguments(choices.add_parser(name, help=summary, description=summary))
     return program
 
 

@@ -21,7 +21,7 @@ def _tokens(parser: ArgumentParser) -> None:
 
 
 def _write_tokens(args: Namespace) -> None:
-    from fairseq_ext.pipeline.phrase_tokens import write_tokens
+    from fairseq_ext.phrase_based.tokens import write_tokens
 
     print(f"{write_tokens(args.data, args.mono, args.out, args.encoding):,} monolingual lines")
 
@@ -38,9 +38,9 @@ def _align(parser: ArgumentParser) -> None:
 
 
 def _write_links(args: Namespace) -> None:
+    from fairseq_ext.alignment.words import align
     from fairseq_ext.hardware import default_cores
     from fairseq_ext.phrase_based.corpus import read_links, read_pairs, write_links
-    from fairseq_ext.text.alignment import align
 
     check_output(args.out, args.src, args.tgt)
     sides = read_pairs(args.src, args.tgt)
@@ -79,9 +79,9 @@ def _lm(parser: ArgumentParser) -> None:
 
 
 def _write_language_model(args: Namespace) -> None:
+    from fairseq_ext.ngrams.arpa import write_arpa, write_snapshot
+    from fairseq_ext.ngrams.model import NgramModel
     from fairseq_ext.phrase_based.corpus import read_text
-    from fairseq_ext.text.arpa import write_arpa, write_snapshot
-    from fairseq_ext.text.ngrams import NgramModel
 
     check_output(args.out, *args.text)
     model = NgramModel.estimate(read_text(args.text), args.order)
@@ -108,12 +108,12 @@ def _config(parser: ArgumentParser) -> None:
 
 
 def _write_config(args: Namespace) -> None:
+    from fairseq_ext.formats.lines import read_lines
     from fairseq_ext.phrase_based.config import Config, Reordering
     from fairseq_ext.phrase_based.moses_ini import write_config
     from fairseq_ext.phrase_based.orientations import table_name
     from fairseq_ext.phrase_based.rows import read_rules
     from fairseq_ext.storage import check_folder
-    from fairseq_ext.text.files import read_lines
 
     check_folder(args.tables, "tables")
     for path in filter(None, (args.lm, args.rebuilt)):

@@ -85,7 +85,7 @@ def _accuracy(parser: ArgumentParser) -> None:
 
 
 def _print_accuracy(args: Namespace) -> None:
-    from fairseq_ext.pipeline.orientation_classifier import accuracy_table
+    from fairseq_ext.phrase_based.classifier import accuracy_table
 
     print(accuracy_table([(args.checkpoint.name, args.examples, args.checkpoint)]))
 
@@ -134,7 +134,7 @@ def _write_rebuilt(args: Namespace) -> None:
         _print_report(rebuilding.rebuild(args.table, policy, args.out))
         return
 
-    from fairseq_ext.pipeline.orientation_classifier import Classifier
+    from fairseq_ext.phrase_based.classifier import Classifier
 
     classifier = Classifier(args.checkpoint)
     predict = classifier.predictor(_load_vectors(args))

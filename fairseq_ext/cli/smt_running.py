@@ -14,7 +14,7 @@ from fairseq_ext.cli.smt_arguments import (
     add_seed,
 )
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.output import writing_text
+from fairseq_ext.formats.output import writing_text
 
 _MOST_DERIVATIONS = 10_000
 
@@ -40,8 +40,8 @@ def _write_tuned(args: Namespace) -> None:
     from fairseq_ext.phrase_based.corpus import read_pairs
     from fairseq_ext.phrase_based.decoder import Decoder
     from fairseq_ext.phrase_based.moses_ini import read_config
+    from fairseq_ext.phrase_based.results import save_tuning
     from fairseq_ext.phrase_based.tuning import Round, tune
-    from fairseq_ext.pipeline.phrase_results import save_tuning
 
     sides = read_pairs(args.src, args.tgt)
     rounds: list[Round] = []
@@ -103,7 +103,7 @@ def _export(parser: ArgumentParser) -> None:
 
 
 def _write_model(args: Namespace) -> None:
-    from fairseq_ext.pipeline.phrase_model import export
+    from fairseq_ext.phrase_based.export import export
 
     export(args.config, args.data, args.out)
 
@@ -117,7 +117,7 @@ def _test(parser: ArgumentParser) -> None:
 
 
 def _write_test(args: Namespace) -> None:
-    from fairseq_ext.pipeline.phrase_results import translate_test_set
+    from fairseq_ext.phrase_based.results import translate_test_set
 
     translate_test_set(args.config, args.data, args.out)
 
@@ -136,8 +136,8 @@ def _results(parser: ArgumentParser) -> None:
 
 
 def _write_results(args: Namespace) -> None:
-    from fairseq_ext.pipeline.orientation_classifier import accuracy_table
-    from fairseq_ext.pipeline.phrase_results import Run, results_table
+    from fairseq_ext.phrase_based.classifier import accuracy_table
+    from fairseq_ext.phrase_based.results import Run, results_table
 
     runs = [Run(name, baseline, Path(folder)) for name, baseline, folder in args.system]
     classifiers = [(name, Path(data), Path(file)) for name, data, file in args.classifier]

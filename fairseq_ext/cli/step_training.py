@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fairseq_ext.cli.common import add_encoding, positive
-from fairseq_ext.text.output import save_lines
+from fairseq_ext.formats.output import save_lines
 
 
 def add_steps(add_step: Callable[..., ArgumentParser]) -> None:
@@ -40,15 +40,15 @@ def add_steps(add_step: Callable[..., ArgumentParser]) -> None:
 
 
 def _print_schedule(args: Namespace) -> None:
-    from fairseq_ext.pipeline.schedule import Schedule
+    from fairseq_ext.training.schedule import Schedule
 
     schedule = Schedule(args.data)
     print(*schedule.flags(args.updates or args.epochs * schedule.updates_in_epoch))
 
 
 def _write_plan(args: Namespace) -> None:
-    from fairseq_ext.pipeline.budget import Budget
-    from fairseq_ext.pipeline.defaults import Planner
+    from fairseq_ext.training.budget import Budget
+    from fairseq_ext.training.planner import Planner
 
     planner = Planner(args.data, args.parent)
     if args.minutes:
@@ -59,7 +59,7 @@ def _write_plan(args: Namespace) -> None:
 
 
 def _write_sentences(args: Namespace) -> None:
-    from fairseq_ext.pipeline.back_translation import read_sentences
+    from fairseq_ext.training.back_translation import read_sentences
 
     sentences = read_sentences(args.texts, args.data, args.encoding)
     save_lines(args.out, sentences)
@@ -67,6 +67,6 @@ def _write_sentences(args: Namespace) -> None:
 
 
 def _back_translate(args: Namespace) -> None:
-    from fairseq_ext.pipeline.back_translation import back_translate
+    from fairseq_ext.training.back_translation import back_translate
 
     save_lines(args.out, back_translate(args.model, args.text, args.data))

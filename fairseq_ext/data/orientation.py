@@ -7,7 +7,7 @@ import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
 
-from fairseq_ext.text.phrase_examples import Examples, Phrases
+from fairseq_ext.data.phrase_examples import Examples, Phrases
 
 
 def phrase_batch(phrases: Phrases, rows: list[int] | slice) -> dict[str, Tensor]:

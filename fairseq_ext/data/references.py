@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.data import FairseqDataset
 
 from fairseq_ext.data.annotated import Annotated
-from fairseq_ext.text.files import read_lines
+from fairseq_ext.formats.lines import read_lines
 
 
 class WithReferences(Annotated):

@@ -12,8 +12,8 @@ import regex
 from fairseq_ext.evaluation.bootstrap import Score
 from fairseq_ext.evaluation.comparison import Comparison
 from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.output import save_lines
 
 _LENGTH_GROUPS, _SENTENCES_SHOWN = 5, 15
 _LETTER = regex.compile(r"\p{L}")

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 from torch.nn.utils.rnn import pack_padded_sequence
 
+from fairseq_ext.data.phrase_examples import Layout, SideLayout
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.phrase_examples import Layout, SideLayout
 
 
 @dataclass

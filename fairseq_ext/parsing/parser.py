@@ -13,9 +13,9 @@ from fairseq_ext.errors import loading
 from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.modules.batches import equal_batches
 from fairseq_ext.modules.precision import default_device
-from fairseq_ext.modules.pretrained import PretrainedEncoder, Words, padded_width
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.parsing.network import BiaffineNetwork
+from fairseq_ext.pretrained.encoder import PretrainedEncoder, Words, padded_width
 from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.trees import TREES_FILE, Tree
 

@@ -9,14 +9,14 @@ from torch import Tensor
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.attachment import attachment_scores
+from fairseq_ext.formats.conllu import Sentence
 from fairseq_ext.modules.batches import equal_batches, scheduled
 from fairseq_ext.modules.precision import default_device, mixed_precision, product_dtype
-from fairseq_ext.modules.pretrained import PretrainedEncoder
 from fairseq_ext.parsing.mapping import anchors, learn_map
 from fairseq_ext.parsing.network import BiaffineNetwork
 from fairseq_ext.parsing.parser import Parser
 from fairseq_ext.parsing.word_order import REWRITERS
-from fairseq_ext.text.conllu import Sentence
+from fairseq_ext.pretrained.encoder import PretrainedEncoder
 from fairseq_ext.text.languages import get_language
 from fairseq_ext.text.trees import Tree
 

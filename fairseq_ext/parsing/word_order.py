@@ -8,7 +8,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from fairseq_ext.text.conllu import Sentence
+from fairseq_ext.formats.conllu import Sentence
 from fairseq_ext.text.trees import Tree
 
 _AFTER_THAI_NOUNS = {"acl", "amod", "compound", "det", "nmod"}

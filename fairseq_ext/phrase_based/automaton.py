@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairseq_ext.ngrams.model import START, NgramModel
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
-from fairseq_ext.text.ngrams import START, NgramModel
 
 #: The empty history. The unigram of word w is node w + 1, and longer n-grams follow.
 ROOT = 0

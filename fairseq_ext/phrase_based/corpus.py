@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.files import read_aligned, read_lines
-from fairseq_ext.text.output import writing_text
+from fairseq_ext.formats.lines import read_aligned, read_lines
+from fairseq_ext.formats.output import writing_text
 
 Sentence = Sequence[str]
 Links = list[tuple[int, int]]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from fairseq_ext.ngrams.model import END
 from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
 from fairseq_ext.phrase_based.options import Options
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
 from fairseq_ext.phrase_based.search import EMPTY, orientation
-from fairseq_ext.text.ngrams import END
 
 # A path is an earlier one up to some depth, and from there the best way to another hypothesis.
 _DETOUR = np.dtype([("total", "f8"), ("path", "i8"), ("depth", "i8"), ("place", "i8")])

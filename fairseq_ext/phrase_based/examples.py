@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_ext.data.phrase_examples import Examples, Layout, Phrases, SideLayout
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import MAX_MODEL_BYTES, check_size
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.rebuilding import OrientationCounts, most_probable
 from fairseq_ext.phrase_based.rows import read_rules
 from fairseq_ext.phrase_based.vectors import Vectors
 from fairseq_ext.storage import writing_folder
-from fairseq_ext.text.files import MAX_MODEL_BYTES, check_size
-from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases, SideLayout
 
 _SHARES = 20  # of the target phrases: one is for validation and one for testing
 _MOST_HELD_OUT = 10_000

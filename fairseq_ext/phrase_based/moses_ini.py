@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.output import writing_text
 from fairseq_ext.phrase_based.config import Config, Reordering, format_feature
 from fairseq_ext.phrase_based.orientations import MODELS
 from fairseq_ext.phrase_based.rows import format_default_scores, parse_number
-from fairseq_ext.text.files import read_lines
-from fairseq_ext.text.output import writing_text
 
 FILE_NAME = "moses.ini"
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import MAX_MODEL_BYTES, check_size
+from fairseq_ext.ngrams.arpa import read_arpa
+from fairseq_ext.ngrams.model import UNKNOWN
 from fairseq_ext.phrase_based.automaton import build_automaton, score_alone
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.config import Config, Reordering
@@ -14,9 +17,6 @@ from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.orientations import NEXT, PREVIOUS
 from fairseq_ext.phrase_based.rows import Rows, read_rows, read_rules
-from fairseq_ext.text.arpa import read_arpa
-from fairseq_ext.text.files import MAX_MODEL_BYTES, check_size
-from fairseq_ext.text.ngrams import UNKNOWN
 
 #: Covered words are the bits of one number, so no phrase or jump can be longer than this.
 WINDOW = 62

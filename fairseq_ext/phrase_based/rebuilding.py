@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.output import writing_text
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.orientations import SMOOTHING
@@ -20,7 +21,6 @@ from fairseq_ext.phrase_based.rows import (
     read_pair_counts,
     read_rules,
 )
-from fairseq_ext.text.output import writing_text
 
 #: Rules to probabilities: rules × directions × classes.
 Predictor = Callable[[Rows], Array]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import stream_file
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.orientations import CLASSES
-from fairseq_ext.text.files import stream_file
 
 _PHRASE_TABLE_COUNTS = 4  # the field that holds c(e) c(f) c(f,e)
 _LARGEST = 1e15  # of a score or count, so that sums of them stay finite

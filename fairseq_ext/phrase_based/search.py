@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fairseq_ext.ngrams.model import END
 from fairseq_ext.phrase_based.automaton import Automaton, advance, first_state
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner, widen
 from fairseq_ext.phrase_based.options import Options
@@ -20,7 +21,6 @@ from fairseq_ext.phrase_based.orientations import (
     RIGHT,
     SWAP,
 )
-from fairseq_ext.text.ngrams import END
 
 HYPOTHESIS = np.dtype(
     [

@@ -17,8 +17,8 @@ from torch import Tensor, nn
 from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.modules.batches import equal_batches, scheduled
 from fairseq_ext.modules.precision import default_device, mixed_precision
-from fairseq_ext.modules.pretrained import Framed, PretrainedEncoder, padded_width
 from fairseq_ext.modules.weights import read_weights, write_weights
+from fairseq_ext.pretrained.encoder import Framed, PretrainedEncoder, padded_width
 from fairseq_ext.quality.edits import TAGS, error_tags
 from fairseq_ext.quality.examples import Example
 from fairseq_ext.quality.words import Words

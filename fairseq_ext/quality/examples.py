@@ -9,11 +9,11 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from fairseq_ext.errors import InputError, loading
+from fairseq_ext.formats.lines import find_file, read_aligned
+from fairseq_ext.formats.parallel import check_languages
 from fairseq_ext.quality.edits import hter
 from fairseq_ext.quality.words import Words, WordSplitter
 from fairseq_ext.storage import check_folder, read_json, write_json
-from fairseq_ext.text.corpus import check_languages
-from fairseq_ext.text.files import find_file, read_aligned
 
 MOST_WORDS = 500  # on a side of a labelled example
 

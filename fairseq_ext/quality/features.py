@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_ext.alignment.words import ibm1_table
+from fairseq_ext.corpus.cleaning import linked_groups
 from fairseq_ext.errors import InputError
+from fairseq_ext.ngrams.arpa import read_arpa, write_arpa
+from fairseq_ext.ngrams.model import NgramModel
 from fairseq_ext.quality.words import Words, lowered
 from fairseq_ext.storage import read_json, write_json
-from fairseq_ext.text.alignment import ibm1_table
-from fairseq_ext.text.arpa import read_arpa, write_arpa
-from fairseq_ext.text.cleaning import linked_groups
-from fairseq_ext.text.ngrams import NgramModel
 
 Features = NDArray[np.float64]  # sentences × 17
 Pair = tuple[Words, Words]

@@ -3,7 +3,8 @@
 `--user-dir` imports this package first, so it brings in the rest of the plugin.
 """
 
-from fairseq_ext import compat, criterions, models, optim
+import fairseq_ext.compat.patches  # noqa: F401
+from fairseq_ext import criterions, models, optim
 from fairseq_ext.tasks import (
     dependency_translation,
     dual_translation,
@@ -13,7 +14,6 @@ from fairseq_ext.tasks import (
 )
 
 __all__ = [
-    "compat",
     "criterions",
     "dependency_translation",
     "dual_translation",

@@ -35,8 +35,8 @@ from fairseq_ext.tasks.generator import SharedSourceGenerator
 from fairseq_ext.tasks.raw_text import RawText
 from fairseq_ext.tasks.search import OwnLengthBeamSearch
 from fairseq_ext.tasks.threads import ThreadCount
-from fairseq_ext.text.codec import PAD, TextCodec
-from fairseq_ext.text.languages import canonical_code
+from fairseq_ext.text.codec import PAD, SideCodec, TextCodec
+from fairseq_ext.text.languages import get_language
 
 Sample = dict[str, Any]
 StepResult = tuple[Tensor, int, dict[str, Any]]
@@ -59,6 +59,10 @@ class LowResourceTranslationConfig(TranslationConfig):
 
 def fingerprint(source: Dictionary, target: Dictionary) -> str:
     return hashlib.sha256("\n".join(source.symbols + target.symbols).encode()).hexdigest()
+
+
+def _names(given: str | None, side: SideCodec) -> bool:
+    return given is not None and side.language.matches(get_language(given))
 
 
 @register_task("lowres_translation", dataclass=LowResourceTranslationConfig)
@@ -88,13 +92,12 @@ class LowResourceTranslationTask(TranslationTask):
         check_folder(folder)
         codec = TextCodec.load(folder)
         if cls.reversible and (
-            canonical_code(cfg.source_lang or "") == codec.target.language.code
-            or canonical_code(cfg.target_lang or "") == codec.source.language.code
+            _names(cfg.source_lang, codec.target) or _names(cfg.target_lang, codec.source)
         ):
             codec = codec.turned()
-        languages = codec.source.language.code, codec.target.language.code
-        for given, prepared in zip((cfg.source_lang, cfg.target_lang), languages, strict=True):
-            if given is not None and canonical_code(given) != prepared:
+        languages = codec.source.suffix, codec.target.suffix
+        for given, side in [(cfg.source_lang, codec.source), (cfg.target_lang, codec.target)]:
+            if given is not None and not _names(given, side):
                 raise InputError(f"{folder} was prepared for {' to '.join(languages)}")
         cfg.source_lang, cfg.target_lang = languages
         task = super().setup_task(cfg, **kwargs)

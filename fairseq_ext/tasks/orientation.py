@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from omegaconf import MISSING
 
 from fairseq_ext.data.orientation import OrientationDataset, phrase_batch
+from fairseq_ext.data.phrase_examples import Examples, Layout, Phrases
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.phrase_examples import Examples, Layout, Phrases
 
 _BATCH_RULES = 1000
 

@@ -1,1 +1,1 @@
-"""Everything about text: files, languages, tokens and subwords. Imports no torch."""
+"""Languages and their text: spelling, sentences, protected spans, tokens and subwords."""

@@ -13,8 +13,7 @@ from typing import Self
 import regex
 
 from fairseq_ext.errors import InputError, loading
-from fairseq_ext.storage import read_json, write_json
-from fairseq_ext.text.files import read_lines
+from fairseq_ext.storage import read_entries, read_json, write_json
 from fairseq_ext.text.languages import Language, get_language
 from fairseq_ext.text.languages.chinese import Chinese, simplifier
 from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
@@ -46,6 +45,8 @@ class Rules:
     segmenter: str | None = None
     lowercase: bool = False
     simplify: bool = False
+    #: Whether files are named with the script too, as they must be if both sides share a code.
+    script_in_names: bool = False
 
     def __post_init__(self) -> None:
         if self.granularity not in GRANULARITIES:
@@ -66,12 +67,17 @@ class Rules:
         return self.granularity.endswith("+bpe")
 
     @property
+    def suffix(self) -> str:
+        """The name of this side in file names, and for fairseq."""
+        return self.language.tag.replace("-", "_") if self.script_in_names else self.language.code
+
+    @property
     def dictionary_file(self) -> str:
-        return f"dict.{self.language.code}.txt"
+        return f"dict.{self.suffix}.txt"
 
     @property
     def codes_file(self) -> str:
-        return f"bpe.{self.language.code}.codes"
+        return f"bpe.{self.suffix}.codes"
 
     def normalize(self, line: str) -> str:
         line = self.language.normalize(line.lower() if self.lowercase else line)
@@ -99,6 +105,7 @@ class SideCodec:
     def __init__(self, rules: Rules, folder: Path) -> None:
         self.rules = rules
         self.language = rules.language
+        self.suffix = rules.suffix
         self.files = [folder / rules.dictionary_file]
         self._subwords = None
         if rules.uses_bpe:
@@ -124,7 +131,9 @@ class SideCodec:
     def vocabulary(self) -> dict[str, int]:
         """How often each piece stood in the corpus, in the dictionary's order."""
         with loading(str(self.files[0])):
-            return {piece: int(count) for piece, count in map(str.split, read_lines(self.files[0]))}
+            return {
+                piece: int(count) for piece, count in map(str.split, read_entries(self.files[0]))
+            }
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -178,10 +187,18 @@ class TextCodec:
         )
         return type(self)(self.folder, self.target, self.source, lengths)
 
+    @property
+    def direction(self) -> tuple[str, str]:
+        return self.source.language.tag, self.target.language.tag
+
+    def text_file(self, split: str, side: SideCodec) -> Path:
+        """The normalised text of one side of a split, in a data folder."""
+        return self.folder / f"{split}.{side.suffix}"
+
     def dataset(self, split: str, side: SideCodec) -> Path:
         """The prefix of fairseq's binary files."""
-        pair = f"{self.source.language.code}-{self.target.language.code}"
-        return self.folder / f"{split}.{pair}.{side.language.code}"
+        pair = f"{self.source.suffix}-{self.target.suffix}"
+        return self.folder / f"{split}.{pair}.{side.suffix}"
 
     @property
     def copies(self) -> bool:

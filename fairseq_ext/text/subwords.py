@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.files import read_lines, write_lines
+from fairseq_ext.storage import read_entries, write_lines
 from fairseq_ext.text.tokens import SYMBOL
 
 Merge = tuple[str, str]
@@ -117,7 +117,7 @@ def write_codes(path: Path, merges: list[Merge]) -> None:
 
 def read_codes(path: Path) -> list[Merge]:
     merges = []
-    for number, line in enumerate(read_lines(path)[1:], 2):
+    for number, line in enumerate(read_entries(path)[1:], 2):
         left, _, right = line.partition(" ")
         if not left or not right:
             raise InputError(f"{path}:{number}: a merge is two symbols with a space between")

@@ -12,9 +12,9 @@ from torch.testing import assert_close
 
 from fairseq_ext import Translator
 from fairseq_ext.cli.main import main
+from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.parsing import sources
 from fairseq_ext.parsing.mapping import learn_map
-from fairseq_ext.text.conllu import read_conllu
 
 THAI_TO_CHINESE = ["-s", "th", "-t", "zh", "--train"]
 

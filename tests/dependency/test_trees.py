@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from fairseq_ext import InputError
 from fairseq_ext.evaluation.attachment import attachment_scores
+from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.parsing.sources import RandomTrees
 from fairseq_ext.parsing.word_order import REWRITERS
 from fairseq_ext.text.codec import Rules
-from fairseq_ext.text.conllu import read_conllu
 from fairseq_ext.text.trees import Tree, depths, fit_tree, parse_pieces
 
 

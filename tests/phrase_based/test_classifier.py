@@ -10,13 +10,13 @@ from helpers import ENV, run, write
 from scipy.special import expit
 
 from fairseq_ext import InputError
+from fairseq_ext.data.phrase_examples import Examples, Layout
 from fairseq_ext.models.orientation import OrientationModelConfig, OrientationRNN
+from fairseq_ext.phrase_based.classifier import Classifier, accuracy_table
 from fairseq_ext.phrase_based.examples import describe, encode, write_examples
 from fairseq_ext.phrase_based.rebuilding import keep_agreeing, rebuild
 from fairseq_ext.phrase_based.vectors import Vectors, train_gensim
-from fairseq_ext.pipeline.orientation_classifier import Classifier, accuracy_table
 from fairseq_ext.tasks.orientation import predict
-from fairseq_ext.text.phrase_examples import Examples, Layout
 
 #: The first word of a target phrase gives its "previous" class, and the last its "next" class.
 CLASSES = dict(zip("abcdefghij", [0, 0, 0, 0, 0, 0, 1, 1, 2, 2], strict=True))

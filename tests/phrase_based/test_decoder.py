@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
+from fairseq_ext.ngrams.arpa import write_arpa
+from fairseq_ext.ngrams.model import NgramModel
 from fairseq_ext.phrase_based.config import Config, Reordering
 from fairseq_ext.phrase_based.decoder import Decoder
 from fairseq_ext.phrase_based.moses_ini import read_config, write_config
-from fairseq_ext.text.arpa import write_arpa
-from fairseq_ext.text.ngrams import NgramModel
 
 CASES = ROOT / "tests/cases/moses/decode"
 NAMES = ["distance", "wbe-msd", "wbe-mslr", "phrase-msd", "half", "half-default"]

@@ -12,7 +12,7 @@ from helpers import TINY_TRANSFORMER, run
 from torch.testing import assert_close
 
 from fairseq_ext import InputError
-from fairseq_ext.compat import launching
+from fairseq_ext.compat.patches import launching
 
 
 class Payload:

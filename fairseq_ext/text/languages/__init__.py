@@ -3,7 +3,7 @@
 import re
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.text.languages.base import Language
+from fairseq_ext.text.languages.base import SCRIPTS, Language
 from fairseq_ext.text.languages.chinese import Chinese
 from fairseq_ext.text.languages.european import English, German
 from fairseq_ext.text.languages.mongolian import Mongolian
@@ -42,7 +42,6 @@ _OTHER_NAMES = {
     "bo": "bod tib tibetan",
 }
 _CODES = {name: code for code, names in _OTHER_NAMES.items() for name in names.split()}
-_SCRIPTS = {"latn": "Latin", "cyrl": "Cyrillic", "arab": "Arabic", "mong": "Mongolian"}
 
 SEGMENTERS = [name for language in _LANGUAGES.values() for name in language.segmenters]
 
@@ -62,5 +61,5 @@ def get_language(name: str) -> Language:
     code = canonical_code(name)
     if not re.fullmatch("[a-z][a-z0-9]{1,15}", code):
         raise InputError(f"{name!r} is not a language code, such as zh, th, mn, ug or en")
-    script = next((_SCRIPTS[tag] for tag in _subtags(name)[1:] if tag in _SCRIPTS), None)
+    script = next((tag for tag in map(str.title, _subtags(name)[1:]) if tag in SCRIPTS), None)
     return _LANGUAGES.get(code, Language)(code, script)

@@ -11,6 +11,9 @@ import regex
 
 Segmenter = Callable[[str], list[str]]
 
+#: Unicode's names for the scripts that a language tag may name.
+SCRIPTS = {"Latn": "Latin", "Cyrl": "Cyrillic", "Arab": "Arabic", "Mong": "Mongolian"}
+
 # Characters that belong to the one before them: combining marks, Thai and Lao sara am,
 # the Mongolian vowel separator, zero-width joiners and emoji skin tones.
 MARKS = r"\p{M}\u0e33\u0eb3\u180e\u200c\u200d\U0001f3fb-\U0001f3ff"
@@ -70,9 +73,21 @@ class Language:
     bleu_tokenizer: ClassVar[str] = "13a"
 
     def __init__(self, code: str, script: str | None = None) -> None:
+        """`script` is an ISO 15924 code, one of `SCRIPTS`."""
         self.code = code
+        self.script = script
         if script:
-            self.scripts = (script,)
+            self.scripts = (SCRIPTS[script],)
+
+    @property
+    def tag(self) -> str:
+        """The BCP 47 tag, with the script if one was named: `th`, or `mn-Cyrl`."""
+        return f"{self.code}-{self.script}" if self.script else self.code
+
+    def matches(self, other: "Language") -> bool:
+        """Whether both may be the same language: `mn` matches `mn-Cyrl`, but `mn-Mong` doesn't."""
+        unknown = not self.scripts or not other.scripts
+        return self.code == other.code and (unknown or bool({*self.scripts} & {*other.scripts}))
 
     def normalize(self, line: str) -> str:
         """NFC and the language's repairs, with invisible characters gone and single spaces."""

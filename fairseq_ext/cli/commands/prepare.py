@@ -1,0 +1,186 @@
+"""Clean, split, segment and binarise a parallel corpus."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairseq_ext.cli.common import add_splits, positive
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import check_folder
+from fairseq_ext.text.codec import GRANULARITIES, Rules, TextCodec
+from fairseq_ext.text.languages import SEGMENTERS, get_language
+
+if TYPE_CHECKING:
+    from fairseq_ext.corpus.source_trees import SourceTrees
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "P is a prefix (P.en and P.zh) or one file that holds both sides (TSV, CSV, JSON Lines). "
+        "Files may be gzipped."
+    )
+    add_splits(parser)
+
+    parser.add_argument(
+        "--synthetic",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="P",
+        help="machine-translated pairs in UTF-8, to train on and never to hold out",
+    )
+
+    text = parser.add_argument_group("text")
+    text.add_argument(
+        "--from",
+        dest="model",
+        type=Path,
+        metavar="MODEL",
+        help="keep this model's vocabulary and text options, to fine-tune it",
+    )
+    text.add_argument(
+        "--copy", action="store_true", help="teach the model to copy new names and numbers"
+    )
+    text.add_argument("--lowercase", action="store_true")
+    text.add_argument("--simplify", action="store_true", help="convert Chinese to simplified")
+    text.add_argument(
+        "--granularity",
+        nargs="+",
+        choices=GRANULARITIES,
+        metavar="G",
+        help=f"{', '.join(GRANULARITIES)}: one for both sides, or the source's and the target's "
+        "(default: char+bpe for Chinese, else word+bpe)",
+    )
+    text.add_argument(
+        "--segmenter",
+        nargs="+",
+        choices=SEGMENTERS,
+        default=[],
+        help="for Chinese or Thai words (default: rjieba and nlpo3)",
+    )
+    text.add_argument(
+        "--bpe",
+        choices=["joint", "separate", "none"],
+        help="joint also shares the dictionary (default: joint if the languages share a script)",
+    )
+    text.add_argument(
+        "--merges", type=positive, metavar="N", help="(default: from the size of the corpus)"
+    )
+
+    cleaning = parser.add_argument_group("cleaning")
+    cleaning.add_argument(
+        "--max-length",
+        type=positive,
+        default=250,
+        metavar="N",
+        help="most tokens on a side, before BPE (default: 250)",
+    )
+    cleaning.add_argument(
+        "--max-ratio",
+        type=float,
+        default=3.0,
+        metavar="R",
+        help="most that one side may outgrow the other, each against its median (default: 3)",
+    )
+    cleaning.add_argument(
+        "--percent", type=positive, default=100, metavar="N", help="of the training pairs to keep"
+    )
+
+    trees = parser.add_argument_group("dependency trees of the source, for dependency_transformer")
+    trees.add_argument("--conllu", type=Path, nargs="+", metavar="FILE", help="your own trees")
+    parsers = trees.add_mutually_exclusive_group()
+    parsers.add_argument("--parser", type=Path, help="from `fairseq-ext parser train`")
+    parsers.add_argument(
+        "--stanza",
+        nargs="?",
+        const="",
+        metavar="DIR",
+        help="a local pipeline, or the published one",
+    )
+    parsers.add_argument("--random-trees", action="store_true", help="as a control")
+    parser.set_defaults(run=run)
+
+
+def run(args: Namespace) -> None:
+    from fairseq_ext.corpus.prepare import prepare
+    from fairseq_ext.corpus.selecting import Settings
+
+    granularities = args.granularity or [None]
+    if len(granularities) > 2:
+        raise InputError("--granularity takes one value, or two")
+    if not args.max_ratio >= 1:
+        raise InputError("--max-ratio must be at least 1")
+    model = _model_codec(args) if args.model else None
+    settings = Settings(
+        model.source.rules if model else _rules(args, args.source_lang, granularities[0]),
+        model.target.rules if model else _rules(args, args.target_lang, granularities[-1]),
+        joint=args.bpe and args.bpe == "joint",
+        merges=args.merges,
+        max_length=args.max_length,
+        max_ratio=args.max_ratio,
+        percent=args.percent,
+        encoding=args.encoding,
+        seed=args.seed,
+        copy=model.copies if model else args.copy,
+        model=model,
+    )
+    inputs = {name: vars(args)[name] for name in ("train", "valid", "test", "synthetic")}
+    report = prepare(inputs, args.out, settings, _trees(args, settings.source))
+
+    for split, pairs in report.pairs.items():
+        reasons = ", ".join(f"{n:,} {reason}" for reason, n in report.dropped[split].items())
+        print(f"{split:5} {pairs:9,} pairs" + (f"  (dropped: {reasons})" if reasons else ""))
+    print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
+    if report.unknown:
+        some = " ".join(map(settings.target.join, report.unknown[:20]))
+        print(f"{len(report.unknown):,} pieces that {args.model} can't learn to write: {some}")
+
+
+def _model_codec(args: Namespace) -> TextCodec:
+    check_folder(args.model, "model")
+    codec = TextCodec.load(args.model)
+    own = [side.language.code for side in (codec.source, codec.target)]
+    if own != [get_language(code).code for code in (args.source_lang, args.target_lang)]:
+        raise InputError(f"{args.model} translates {' to '.join(own)}")
+    for name in ("lowercase", "simplify", "granularity", "segmenter", "bpe", "merges", "copy"):
+        if vars(args)[name]:
+            raise InputError(f"leave out --{name}: --from brings the model's own text options")
+    return codec
+
+
+def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":
+    from fairseq_ext.corpus.given_trees import GivenTrees
+    from fairseq_ext.corpus.source_trees import SourceTrees
+    from fairseq_ext.parsing import sources
+
+    given = GivenTrees(args.conllu, rules, args.encoding) if args.conllu else None
+    parser = None
+    if args.parser:
+        parser = sources.trained(args.parser, rules.language.code)
+    elif args.stanza is not None:
+        from fairseq_ext.parsing.stanza_pipeline import StanzaPipeline
+
+        parser = StanzaPipeline.find(
+            rules.language.code, Path(args.stanza) if args.stanza else None
+        )
+    elif args.random_trees:
+        parser = sources.RandomTrees()
+    corpora = [*args.train, *args.valid, *args.test]
+    return SourceTrees(rules, parser, given, corpora, args.encoding) if parser or given else None
+
+
+def _rules(args: Namespace, lang: str, granularity: str | None) -> Rules:
+    language = get_language(lang)
+    granularity = granularity or language.default_granularity
+    # The default is stored by name, so that a model keeps it if ours changes.
+    choices = [
+        name for name in [*args.segmenter, *language.segmenters] if name in language.segmenters
+    ]
+    return Rules(
+        lang,
+        granularity.removesuffix("+bpe") if args.bpe == "none" else granularity,
+        next(iter(choices), None),
+        args.lowercase,
+        args.simplify,
+    )

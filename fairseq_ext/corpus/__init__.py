@@ -1,0 +1,1 @@
+"""`prepare`: from raw parallel text to the folder that fairseq trains on."""

@@ -1,0 +1,37 @@
+"""Text in the target language alone, cleared of anything that would give a reference away."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.tables import sample
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.sentences import has_words, split_sentences
+
+
+def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> list[str]:
+    """Normalised lines, each once. Left out are those in another script, and those that share a
+    column or a sentence with a validation or test reference of the data folder."""
+    rules, language = data.target.rules, data.target.language
+
+    def parts(line: str) -> set[str]:
+        fields = line.split("\t")
+        sentences = (sentence for field in fields for sentence in split_sentences(field))
+        return set(filter(has_words, map(rules.normalize, [line, *fields, *sentences])))
+
+    references = (read_lines(data.text_file(name, data.target)) for name in ("valid", "test"))
+    held_out = {part for lines in references for line in lines for part in parts(line)}
+    kept: list[str] = []
+    for path in paths:
+        lines = list(filter(has_words, read_lines(path, encoding)))
+        if not lines:
+            raise InputError(f"{path} holds no text")
+        own = [line for line in lines if not language.is_wrong_script(line)]
+        some = sample(own)
+        if len(own) <= len(lines) // 5 or (
+            data.source.language.likeness(some) > language.likeness(some) + 0.25
+        ):
+            raise InputError(f"{path} is not text in {language.code}, the target language")
+        kept += (rules.normalize(line) for line in own if held_out.isdisjoint(parts(line)))
+    return list(dict.fromkeys(kept))

@@ -1,0 +1,135 @@
+"""Lines of text from files and streams. Only LF ends a line, so that a stray CR or
+U+2028 can't shift one side of a corpus against the other."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+
+from fairseq_ext.errors import InputError
+
+MAX_LINE_CHARACTERS = 1_000_000
+#: Of a file that is held in memory, after gunzip: text, and a table or language model.
+MAX_TEXT_BYTES, MAX_MODEL_BYTES = 10**9, 4 * 10**9
+MAX_TEXT_LINES = 20_000_000
+_BLOCK_BYTES = 1 << 17
+_ENCODING_HINT = "save it as UTF-8, or give its --encoding where the command has that option"
+
+
+def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """Yield lines in blocks, as soon as they arrive, without line ends or byte-order mark."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    done = 0
+    unfinished = ""
+    while True:
+        data = stream.read1(_BLOCK_BYTES)
+        try:
+            text = unfinished + decoder.decode(data, final=not data)
+        except UnicodeError as error:
+            readable = b""
+            if isinstance(error, UnicodeDecodeError):
+                readable = error.object[: error.start]
+            number = done + readable.decode(encoding, "replace").count("\n") + 1
+            raise InputError(f"{name}:{number}: not {encoding} text; {_ENCODING_HINT}") from None
+        if "\0" in text:
+            number = done + text.count("\n", 0, text.index("\0")) + 1
+            raise InputError(f"{name}:{number}: holds a NUL byte; {_ENCODING_HINT}")
+        *lines, unfinished = text.split("\n")
+        if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
+            raise InputError(f"{name}:{done + 1}: line is over {MAX_LINE_CHARACTERS:,} characters")
+        if not data and unfinished.lstrip("\ufeff"):
+            lines.append(unfinished)
+        if lines:
+            yield [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
+            done += len(lines)
+        if not data:
+            return
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedIOBase]:
+    try:
+        with gzip.open(path) if is_gzip(path) else path.open("rb") as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def stream_file(path: Path, encoding: str = "utf-8") -> Iterator[list[str]]:
+    """`stream_lines` for a file, gzipped if its name ends in `.gz`."""
+    with _opened(path) as stream:
+        yield from stream_lines(stream, str(path), encoding)
+
+
+def check_size(path: Path, limit: int) -> None:
+    """Before a file is held in memory. A gzipped one is unpacked to be measured, keeping none."""
+    size = path.stat().st_size
+    if is_gzip(path) and path.is_file() and size <= limit:
+        with _opened(path) as stream:
+            size = 0
+            while size <= limit and (block := stream.read(_BLOCK_BYTES)):
+                size += len(block)
+    if size > limit:
+        raise _too_large(path, limit, "bytes")
+
+
+def _too_large(path: Path, limit: int, unit: str) -> InputError:
+    return InputError(f"{path} holds over {limit:,} {unit}, the limit for reading it into memory")
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    check_size(path, MAX_TEXT_BYTES)
+    lines: list[str] = []
+    characters = 0
+    for block in stream_file(path, encoding):
+        lines += block
+        characters += sum(map(len, block))
+        if characters > MAX_TEXT_BYTES:  # A pipe has no size to check beforehand.
+            raise _too_large(path, MAX_TEXT_BYTES, "bytes")
+        if len(lines) > MAX_TEXT_LINES:
+            raise _too_large(path, MAX_TEXT_LINES, "lines")
+    if len(lines) == 1:  # No LF between lines: spreadsheets on a Mac end them with CR alone.
+        return lines[0].split("\r")
+    return lines
+
+
+def match_lengths(files: dict[Path, list[str]]) -> None:
+    """Raise unless the files have equally many lines, after dropping spare blank last lines."""
+    shortest = min(map(len, files.values()))
+    if any(line.strip() for lines in files.values() for line in lines[shortest:]):
+        counts = ", ".join(f"{path} has {len(lines):,}" for path, lines in files.items())
+        raise InputError(f"files must have the same number of lines, but {counts}")
+    for lines in files.values():
+        del lines[shortest:]
+
+
+def read_aligned(paths: Sequence[Path], encoding: str = "utf-8") -> list[list[str]]:
+    """The lines of files that belong together line by line."""
+    files = {path: read_lines(path, encoding) for path in paths}
+    match_lengths(files)
+    return [files[path] for path in paths]
+
+
+def find_file(prefix: Path, suffix: str, canonical: Callable[[str], str] = str) -> Path:
+    """`prefix.suffix`, or else the one file that spells the suffix otherwise, or has `.txt` or
+    `.gz` after it. With none, the path returned doesn't exist."""
+    stem = prefix.name.removesuffix(".") + "."
+    usual = prefix.parent / f"{stem}{suffix}"
+    if usual.is_file():
+        return usual
+    found = []
+    for path in sorted(prefix.parent.glob("*")):
+        name = path.name.lower()
+        rest = name.removeprefix(stem.lower()).removesuffix(".gz").removesuffix(".txt")
+        if name.startswith(stem.lower()) and "." not in rest and canonical(rest) == suffix:
+            found.append(path)
+    if len(found) > 1:
+        raise InputError(f"{found[0]} and {found[1]} could both be the {suffix} file")
+    return found[0] if found else usual

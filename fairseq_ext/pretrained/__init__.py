@@ -1,0 +1,1 @@
+"""Encoders and translators from Hugging Face."""

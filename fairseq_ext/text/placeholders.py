@@ -1,0 +1,4 @@
+"""The characters that stand for hidden text while a sentence is translated."""
+
+#: Unicode keeps these noncharacters for a program's own use, so no text needs them.
+PLACEHOLDERS = "".join(map(chr, range(0xFDD0, 0xFDF0)))

@@ -1,0 +1,1 @@
+"""What a recipe does around fairseq-train: planning, stages, export and results."""
