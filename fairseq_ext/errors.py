@@ -1,4 +1,4 @@
-"""The one exception that blames the input rather than the program."""
+"""The exception for bad input, and helpers for wording messages."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +10,15 @@ class InputError(ValueError):
 
 @contextmanager
 def loading(what: str) -> Iterator[None]:
-    """Around a library's loader, whose exceptions depend on what is wrong with its files."""
+    """Turn whatever a library's loader raises into an `InputError` that names `what`."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"can't load {what}: {' '.join(str(error).split())[:300]}") from error
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Put a number before a noun that agrees with it: "1 sentence", "1,200 sentences"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -7,6 +7,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
+from fairseq_ext.cli.arguments import allow_overriding
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import stream_lines
 
@@ -60,6 +61,7 @@ def add_splits(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_encoding(parser)
     parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
+    allow_overriding(parser)
 
 
 def check_output(out: Path, *inputs: Path | None) -> None:

@@ -1,26 +1,38 @@
 """Entry point: finds the command, and turns failures into one line and an exit status."""
 
-import argparse
 import gc
 import os
 import pkgutil
 import signal
 import sys
+from argparse import Action, ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
-from typing import cast
+from typing import Any, cast
 
 from fairseq_ext.cli import commands
+from fairseq_ext.cli.arguments import CommandParser
 from fairseq_ext.errors import InputError
 from fairseq_ext.hardware import skip_last_collection
 
 
-def build_parser() -> argparse.ArgumentParser:
-    program = argparse.ArgumentParser(
+class _PrintVersion(Action):
+    """Looks the version up only when it is asked for, since that slows the start."""
+
+    def __call__(self, parser: ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("fairseq-ext"))
+        parser.exit()
+
+
+def build_parser() -> ArgumentParser:
+    program = CommandParser(
         prog="fairseq-ext",
         description="Translation between Chinese and low-resource languages, built on fairseq.",
     )
+    program.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     choices = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for _, name, _ in pkgutil.iter_modules(commands.__path__):
         module = import_module(f"{commands.__name__}.{name}")  # Here, where Ctrl-C is caught.
