@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from fairseq_ext.errors import loading
 from fairseq_ext.modules.precision import has_native_bf16, round_up
 from fairseq_ext.modules.weights import read_weights, write_weights
+from fairseq_ext.pretrained import hub
 from fairseq_ext.storage import read_json, write_json
 
 Words = list[list[int]]  # the encoder's pieces for each word
@@ -45,12 +46,13 @@ class PretrainedEncoder(nn.Module):
     @classmethod
     def fetch(cls, name: str, layers: int) -> Self:
         """From a hub name or a folder, with at most `layers` layers."""
+        folder = str(hub.fetch(name))
         with _loading(f"the encoder {name}"):
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             config.num_hidden_layers = min(layers, config.num_hidden_layers)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             return cls(
-                _build(name, config.to_dict(), dtype=torch.float32), tokenizer.backend_tokenizer
+                _build(folder, config.to_dict(), dtype=torch.float32), tokenizer.backend_tokenizer
             )
 
     @classmethod
