@@ -1,0 +1,56 @@
+"""Translates a whole file, and changes nothing in it but the text."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import PurePath
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.formats.documents.base import Document
+from fairseq_ext.text.languages import Language
+
+MAX_DOCUMENT_BYTES = 100_000_000
+
+# Each format's module and class. A module is imported when needed, as its parser may be slow to.
+_FORMATS = {
+    ".txt": "plain.PlainText",
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html.Html"),
+}
+SUFFIXES = tuple(_FORMATS)
+
+
+def read_document(
+    content: bytes, name: str, languages: tuple[Language, Language], encoding: str = "utf-8"
+) -> Document:
+    """Parses a file in the format that the suffix of its name says."""
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in _FORMATS:
+        raise InputError(f"{name}: can only translate files that end in {', '.join(SUFFIXES)}")
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise InputError(f"{name} is over {MAX_DOCUMENT_BYTES:,} bytes, the limit for a document")
+    module, kind = _FORMATS[suffix].split(".")
+    reader = getattr(import_module(f"fairseq_ext.formats.documents.{module}"), kind)
+    return reader(content, name, languages, encoding)
+
+
+def write_document(document: Document, translate: Callable[[list[str]], list[str]]) -> bytes:
+    """Translates a document. `translate` is called once, with each distinct line once."""
+    lines = list(dict.fromkeys(line for passage in document.passages for line in passage.lines))
+    translations = dict(zip(lines, translate(lines) if lines else [], strict=True))
+    for passage in document.passages:
+        passage.fill(translations)
+    return document.write()
+
+
+def translate_document(
+    content: bytes,
+    name: str,
+    translate: Callable[[list[str]], list[str]],
+    languages: tuple[Language, Language],
+    encoding: str = "utf-8",
+) -> bytes:
+    """The translation of a file whose `name` ends in one of `SUFFIXES`.
+
+    `translate` gets lines whose inline markup is written `<g id="1">…</g>` and `<x id="2"/>`.
+    `encoding` is that of a text file with no byte-order mark; its translation is in UTF-8.
+    """
+    return write_document(read_document(content, name, languages, encoding), translate)
