@@ -12,13 +12,15 @@ from fairseq_ext.text.sentences import has_words, split_sentences
 
 def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> list[str]:
     """Normalised lines, each once. Left out are those in another script, and those that share a
-    column or a sentence with a validation or test reference of the data folder."""
+    column or a sentence, in any letter case, with a validation or test reference of the data."""
     rules, language = data.target.rules, data.target.language
 
     def parts(line: str) -> set[str]:
-        fields = line.split("\t")
+        # Sentences are found by their capitals, which lower-cased text lacks.
+        fields = {*line.split("\t"), *line.title().split("\t")}
         sentences = (sentence for field in fields for sentence in split_sentences(field))
-        return set(filter(has_words, map(rules.normalize, [line, *fields, *sentences])))
+        found = filter(has_words, [line, *fields, *sentences])
+        return {rules.normalize(part).casefold() for part in found}
 
     references = (read_lines(data.text_file(name, data.target)) for name in ("valid", "test"))
     held_out = {part for lines in references for line in lines for part in parts(line)}

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
 
+import webencodings
+
 from fairseq_ext.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
@@ -19,34 +21,60 @@ _BLOCK_BYTES = 1 << 17
 _ENCODING_HINT = "save it as UTF-8, or give its --encoding where the command has that option"
 
 
+def find_encoding(name: str) -> webencodings.Encoding:
+    """Look an encoding up by its name on the web (`windows-874`) or in Python (`cp874`).
+
+    Raises `LookupError` unless it is a text encoding.
+    """
+    known = webencodings.lookup(name)
+    if known and known.name != "replacement":
+        return known
+    "a".encode(name)  # This refuses codecs such as base64.
+    return webencodings.Encoding(name, codecs.lookup(name))
+
+
 def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> Iterator[list[str]]:
-    """Yield lines in blocks, as soon as they arrive, without line ends or byte-order mark."""
-    decoder = codecs.getincrementaldecoder(encoding)()
+    """Yield lines in blocks, as soon as they arrive, without line ends or byte-order mark.
+
+    All the lines before a faulty one are yielded before the error is raised.
+    """
     done = 0
     unfinished = ""
+    try:
+        for text in _decode(stream, encoding):
+            *lines, unfinished = (unfinished + text).split("\n")
+            if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
+                raise InputError(f"line is over {MAX_LINE_CHARACTERS:,} characters")
+            if lines:
+                yield [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
+                done += len(lines)
+    except InputError as error:
+        raise InputError(f"{name}:{done + 1}: {error}") from None
+    if unfinished.lstrip("\ufeff"):
+        yield [unfinished.removeprefix("\ufeff").rstrip("\r")]
+
+
+def _decode(stream: BufferedIOBase, encoding: str) -> Iterator[str]:
+    """Yield a stream's text up to its first fault. A byte-order mark overrides `encoding`."""
+    data = stream.read1(_BLOCK_BYTES)
+    _, found = webencodings.decode(data[:3], find_encoding(encoding), "ignore")
+    decoder = found.codec_info.incrementaldecoder()
     while True:
-        data = stream.read1(_BLOCK_BYTES)
+        fault = ""
         try:
-            text = unfinished + decoder.decode(data, final=not data)
+            text = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            readable = b""
-            if isinstance(error, UnicodeDecodeError):
-                readable = error.object[: error.start]
-            number = done + readable.decode(encoding, "replace").count("\n") + 1
-            raise InputError(f"{name}:{number}: not {encoding} text; {_ENCODING_HINT}") from None
+            readable = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            text, _ = found.codec_info.decode(readable, "replace")
+            fault = f"not {found.name} text"
         if "\0" in text:
-            number = done + text.count("\n", 0, text.index("\0")) + 1
-            raise InputError(f"{name}:{number}: holds a NUL byte; {_ENCODING_HINT}")
-        *lines, unfinished = text.split("\n")
-        if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
-            raise InputError(f"{name}:{done + 1}: line is over {MAX_LINE_CHARACTERS:,} characters")
-        if not data and unfinished.lstrip("\ufeff"):
-            lines.append(unfinished)
-        if lines:
-            yield [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
-            done += len(lines)
+            text, fault = text.partition("\0")[0], "holds a NUL byte"
+        yield text
+        if fault:
+            raise InputError(f"{fault}; {_ENCODING_HINT}")
         if not data:
             return
+        data = stream.read1(_BLOCK_BYTES)
 
 
 def is_gzip(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Writing a large text file that may be asked for gzipped."""
+"""Writes large text files, gzipped on request, and keeps outputs off their own inputs."""
 
 import gzip
 from collections.abc import Iterable, Iterator
@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
 
+from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import is_gzip
-from fairseq_ext.storage import replacing
+from fairseq_ext.storage import MANIFEST, listed_files, replacing
 
 _COMPRESSION = 4  # three times as fast as the default, and nearly as small
 
@@ -25,3 +26,21 @@ def writing_text(path: Path) -> Iterator[TextIOWrapper]:
 def save_lines(path: Path, lines: Iterable[str]) -> None:
     with writing_text(path) as stream:
         stream.writelines(f"{line}\n" for line in lines)
+
+
+def protect_inputs(out: Path, inputs: Iterable[Path | None]) -> None:
+    """Raise if writing the folder `out` again would replace or delete one of `inputs`.
+
+    An input is a file, a folder, or a prefix such as `data/train`.
+    """
+    if not (out / MANIFEST).is_file():
+        return  # No file here is ours, and `writing_folder` replaces no others.
+    replaced = {out.resolve(), *(out.resolve() / name for name in listed_files(out))}
+    for path in filter(None, inputs):
+        stem = path.name.lower().removesuffix(".") + "."
+        prefixed = (file for file in path.parent.glob("*") if file.name.lower().startswith(stem))
+        for file in [path] if path.is_file() else [path, *sorted(prefixed)]:
+            if file.resolve() in replaced:
+                raise InputError(
+                    f"{file} is an input, and writing {out} would replace it; choose another --out"
+                )

@@ -34,6 +34,11 @@ def read_corpus(path: Path, source: Language, target: Language, encoding: str = 
     return corpus
 
 
+def corpus_files(path: Path, source: Language, target: Language) -> list[Path]:
+    """The files that `read_corpus` reads: `path` itself, or the source's and the target's."""
+    return [path] if path.is_file() else [_find_side(path, source), _find_side(path, target)]
+
+
 def locate(sentence: str, corpora: Sequence[Path], rules: Rules, encoding: str) -> str:
     """For a message: the file and line that a normalised sentence came from."""
     places = []

@@ -131,3 +131,15 @@ def test_preparing_never_imports_torch(corpus, tmp_path):
     )
     arguments = ["prepare", "-s", "en", "-t", "zh", "--train", corpus, "--out", tmp_path]
     assert run(sys.executable, "-c", program, *arguments).endswith("False\n")
+
+
+@pytest.mark.parametrize("given", ["d/train", "d/TEST.", "link/valid", "alias"])
+def test_an_earlier_run_is_not_replaced_while_it_is_an_input(cli, corpus, tmp_path, given):
+    command = ["prepare", "-s", "en", "-t", "zh", "--out", tmp_path / "d", "--train"]
+    cli(*command, corpus)
+    (tmp_path / "link").symlink_to("d")
+    for lang in ("en", "zh"):
+        (tmp_path / f"alias.{lang}").symlink_to(f"d/test.{lang}")
+    before = contents(tmp_path / "d")
+    assert "is an input" in cli(*command, tmp_path / given, status=1)
+    assert contents(tmp_path / "d") == before

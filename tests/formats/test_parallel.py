@@ -80,7 +80,7 @@ def test_every_form_of_one_file_gives_the_same_pairs(tmp_path, name):
     assert read(tmp_path / name) == read(tmp_path / f"{name}.gz") == PAIRS
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16-le"])
 def test_other_encodings_are_read_when_named_and_refused_when_not(tmp_path, encoding):
     path = tmp_path / "c.tsv"
     path.write_bytes(joined(PAIRS).encode(encoding))

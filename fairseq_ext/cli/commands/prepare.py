@@ -1,11 +1,13 @@
 """Clean, split, segment and binarise a parallel corpus."""
 
 from argparse import ArgumentParser, Namespace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.common import add_splits, positive
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.output import protect_inputs
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import GRANULARITIES, Rules, TextCodec
 from fairseq_ext.text.languages import SEGMENTERS, get_language
@@ -126,6 +128,7 @@ def run(args: Namespace) -> None:
         model=model,
     )
     inputs = {name: vars(args)[name] for name in ("train", "valid", "test", "synthetic")}
+    protect_inputs(args.out, [*chain(*inputs.values()), *(args.conllu or ())])
     report = prepare(inputs, args.out, settings, _trees(args, settings.source))
 
     for split, pairs in report.pairs.items():
