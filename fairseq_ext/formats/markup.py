@@ -8,6 +8,7 @@ from lxml import etree
 from fairseq_ext.errors import InputError
 
 Element = Any  # lxml has no type information.
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
 def parse_xml(content: bytes, name: str) -> Element:

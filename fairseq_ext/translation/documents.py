@@ -13,7 +13,13 @@ MAX_DOCUMENT_BYTES = 100_000_000
 # Each format's module and class. A module is imported when needed, as its parser may be slow to.
 _FORMATS = {
     ".txt": "plain.PlainText",
+    ".srt": "subtitles.SubRip",
+    ".vtt": "subtitles.WebVtt",
+    **dict.fromkeys([".po", ".pot"], "po.Catalogue"),
+    **dict.fromkeys([".xlf", ".xliff"], "xliff.Xliff"),
+    **dict.fromkeys([".md", ".markdown"], "markdown.Markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html.Html"),
+    ".docx": "docx.Word",
 }
 SUFFIXES = tuple(_FORMATS)
 

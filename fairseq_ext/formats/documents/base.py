@@ -29,6 +29,11 @@ def line_end(text: str) -> str:
     return found[0] if found else "\n"
 
 
+def declaring_utf8(text: str) -> str:
+    """Changes the encoding that an XML declaration names, if the text begins with one."""
+    return re.sub(r"""(?i)\A(<\?xml\s[^>]*encoding=["'])(?!utf-8)[^"']*""", r"\1UTF-8", text)
+
+
 class Document(ABC):
     """A file that is read into `passages`, and written again once they are translated."""
 
@@ -41,6 +46,7 @@ class Document(ABC):
         self.encoding = encoding
         self.passages: list[Passage] = []
         self._mark = next(filter(content.startswith, _MARKS), b"")
+        self.mark_encoding = _MARKS.get(self._mark, "utf-8")
         self.read()
 
     @abstractmethod
@@ -60,7 +66,7 @@ class Document(ABC):
 
     def encode(self, text: str) -> bytes:
         """Encodes as the source's byte-order mark says, or else in UTF-8, which holds any text."""
-        return self._mark + text.encode(_MARKS.get(self._mark, "utf-8"))
+        return self._mark + text.encode(self.mark_encoding)
 
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:

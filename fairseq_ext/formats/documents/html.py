@@ -8,9 +8,9 @@ from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 
 from fairseq_ext.errors import loading
-from fairseq_ext.formats.documents.base import Document, is_right_to_left, splice
-from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, has_letters, joined
-from fairseq_ext.formats.documents.wrapping import continues, unwrap
+from fairseq_ext.formats.documents.base import Document, declaring_utf8, is_right_to_left, splice
+from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, has_letters
+from fairseq_ext.formats.documents.wrapping import soften_breaks
 from fairseq_ext.text.languages import canonical_code
 
 
@@ -31,6 +31,7 @@ _READABLE_META = _names(
     "description keywords og:description og:title twitter:description twitter:title"
 )
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
+_HEAD = re.compile(r"(?i)<head(\s[^<>]*)?>|(?=<title>|<body[\s>])")
 # What a template engine would replace. Escaping or translating it would break the template.
 _TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\})")
 
@@ -66,18 +67,16 @@ def _quoted(value: str) -> str:
 
 def _text(pieces: list[Piece]) -> str:
     return "".join(
-        escape(piece, quote=False).replace("\xa0", "&nbsp;")
-        if isinstance(piece, str)
-        else str(piece.value)
+        escape(piece, quote=False) if isinstance(piece, str) else str(piece.value)
         for piece in pieces
     )
 
 
 def _read_text(raw: str) -> list[Piece]:
-    """The characters that a stretch of source stands for, on one line."""
+    """The characters that a stretch of source stands for."""
     pieces: list[Piece] = []
     for index, part in enumerate(_TEMPLATE.split(raw)):
-        pieces.append(Tag(Kind.LONE, part) if index % 2 else unescape(unwrap(part)))
+        pieces.append(Tag(Kind.LONE, part) if index % 2 else unescape(part))
     return pieces
 
 
@@ -218,18 +217,6 @@ def end_of_element(tokens: list[Token], start: int) -> int:
     return len(tokens)
 
 
-def soften_breaks(pieces: list[Piece]) -> list[Piece]:
-    """Lets a sentence run through a line break (a tag named `br`) that is plainly inside it."""
-    pieces = joined(pieces)
-    for index in range(1, len(pieces) - 1):
-        before, piece, after = pieces[index - 1 : index + 2]
-        is_break = isinstance(piece, Tag) and piece.name == "br"
-        if is_break and isinstance(before, str) and isinstance(after, str):  # noqa: SIM102
-            if continues(before, after):
-                pieces[index] = Tag(Kind.LONE, piece.value)  # type: ignore[union-attr]
-    return pieces
-
-
 def part_links(pieces: list[Piece]) -> Iterator[Piece]:
     """Puts a break between links that no word joins, as in a menu."""
     is_in_link = False
@@ -281,10 +268,12 @@ class HtmlText:
         return splice(self._text, self._edits())
 
     def _edits(self) -> Iterator[tuple[int, int, str]]:
+        fixed_space = "&nbsp;" if "&nbsp;" in self._text else "\xa0"
         for block, passage in self._blocks:
             if passage.is_changed:
                 last = block[-1][0]
-                yield block[0][0].start, last.start + len(last.raw), _text(passage.translation)
+                text = _text(passage.translation).replace("\xa0", fixed_space)
+                yield block[0][0].start, last.start + len(last.raw), text
                 continue
             for token, pieces in block:
                 if token.kind is not None:
@@ -296,4 +285,9 @@ class Html(Document):
         self._html = HtmlText(self.decode(), self)
 
     def write(self) -> bytes:
-        return self.encode(str(self._html))
+        text = str(self._html) if self._mark else declaring_utf8(str(self._html))
+        is_declared = any("charset" in t.raw.lower() for t in self._html.tokens if t.name == "meta")
+        # An ASCII page could do without naming its encoding, but its translation can't.
+        if self.content.isascii() and not (is_declared or text.isascii()):
+            text = _HEAD.sub(r'\g<0><meta charset="utf-8"/>', text, count=1)
+        return self.encode(text)

@@ -18,6 +18,11 @@ _STAND_IN = re.compile(r'(</g>|<g id="[^"<>]*">|<x id="[^"<>]*"/>)')
 _LETTER = regex.compile(r"\p{L}")
 # Characters that XML forbids, or that would end a line.
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+WIDE = r"\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}"
+_UNSPACED = rf"[[{WIDE}\p{{Line_Break=Complex_Context}}]--\p{{Hangul}}]"
+_LINE_END = r"[ \t]*+[\r\n][ \t\r\n]*+"
+_BETWEEN_UNSPACED = regex.compile(rf"(?V1)(?<={_UNSPACED}){_LINE_END}(?={_UNSPACED})")
+_BETWEEN_WORDS = regex.compile(rf"(?<![ \t]){_LINE_END}")
 
 
 class Kind(Enum):
@@ -56,6 +61,13 @@ def joined(pieces: Iterable[Piece]) -> list[Piece]:
     return result
 
 
+def _on_one_line(text: str) -> str:
+    """Makes each line end a space, or nothing between characters of a script without spaces."""
+    if "\n" in text or "\r" in text:
+        text = _BETWEEN_WORDS.sub(" ", _BETWEEN_UNSPACED.sub("", text))
+    return _CONTROLS.sub(" ", text)
+
+
 def partners(pieces: list[Piece]) -> dict[int, int]:
     """For each tag of a well-nested pair with no break inside, the position of the other."""
     found: dict[int, int] = {}
@@ -74,7 +86,10 @@ def partners(pieces: list[Piece]) -> dict[int, int]:
 
 
 class Passage:
-    """A paragraph, cell, cue or message. It makes one line, or several if it has breaks."""
+    """A paragraph, cell, cue or message. It makes one line, or several if it has breaks.
+
+    A line end in its text is taken for wrapping, and is not a break.
+    """
 
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.source = joined(pieces)
@@ -171,7 +186,7 @@ class _Line:
         for index, piece in enumerate(self._pieces):
             if isinstance(piece, str):
                 for is_lookalike, text in enumerate(_STAND_IN.split(piece)):
-                    yield self._add([text], []) if is_lookalike % 2 else _CONTROLS.sub(" ", text)
+                    yield self._add([text], []) if is_lookalike % 2 else _on_one_line(text)
             elif index not in pairs:
                 yield self._add([piece], [])
             elif piece.kind is Kind.CLOSE:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from fairseq_ext.formats.documents.base import Document, line_end, splice
-from fairseq_ext.formats.documents.wrapping import columns, ends_sentence, unwrap, words, wrap
+from fairseq_ext.formats.documents.wrapping import columns, ends_sentence, words, wrap
 
 _LINE = re.compile(r"[^\r\n]+")
 _MARGIN = re.compile(r"\s*(?:(?:[-*+•]|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?) +)?")
@@ -21,7 +21,7 @@ class PlainText(Document):
             is_wrapped = _is_wrapped([line[0] for line in paragraph])
             for lines in [paragraph] if is_wrapped else ([line] for line in paragraph):
                 start = lines[0].start() + (len(_margin(lines[0][0])) if is_wrapped else 0)
-                passage = self.add([unwrap(self._text[start : lines[-1].end()])])
+                passage = self.add([self._text[start : lines[-1].end()]])
                 self._places.append((start, lines, passage))
 
     def _paragraphs(self) -> Iterator[list[re.Match[str]]]:

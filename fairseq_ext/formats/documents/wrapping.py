@@ -1,16 +1,12 @@
-"""Joins lines that were wrapped in mid-sentence, and wraps their translation again."""
+"""Tells whether a line ends in mid-sentence, and wraps a translation as its source was wrapped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
-from fairseq_ext.formats.documents.passages import Piece, Tag
+from fairseq_ext.formats.documents.passages import WIDE, Kind, Piece, Tag, joined
 
-_WIDE = r"\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}"
-_UNSPACED = rf"[[{_WIDE}\p{{Line_Break=Complex_Context}}]--\p{{Hangul}}]"
-_LINE_END = regex.compile(r"(?<![ \t\r\n])[ \t]*[\r\n][ \t\r\n]*")
-_BETWEEN_UNSPACED = regex.compile(rf"(?V1)(?<={_UNSPACED})[ \t]*[\r\n][ \t\r\n]*(?={_UNSPACED})")
-_TWO_COLUMNS = regex.compile(f"[{_WIDE}]")
+_TWO_COLUMNS = regex.compile(f"[{WIDE}]")
 _NO_COLUMN = regex.compile(r"[\p{Mn}\p{Me}\p{Cf}]")
 # A line may end at a space, or after a Chinese character unless punctuation follows.
 _PLACE_TO_WRAP = regex.compile(
@@ -28,11 +24,14 @@ def continues(before: str, after: str) -> bool:
     return bool(before.strip()) and not ends_sentence(before) and after.lstrip()[:1].islower()
 
 
-def unwrap(text: str) -> str:
-    """Makes each line end a space, or nothing between characters of a script without spaces."""
-    if "\n" not in text and "\r" not in text:
-        return text
-    return _LINE_END.sub(" ", "." + _BETWEEN_UNSPACED.sub("", text))[1:]
+def soften_breaks(pieces: Iterable[Piece]) -> list[Piece]:
+    """Lets a sentence run through a line break, a tag named `br`, that is plainly inside it."""
+    pieces = joined(pieces)
+    for index in range(1, len(pieces) - 1):
+        match pieces[index - 1 : index + 2]:
+            case [str(before), Tag(name="br") as tag, str(after)] if continues(before, after):
+                pieces[index] = Tag(Kind.LONE, tag.value)
+    return pieces
 
 
 def columns(text: str) -> int:

@@ -1,0 +1,42 @@
+"""What PO and XLIFF files share: a program's messages, and the language they are bound for."""
+
+import re
+from collections.abc import Iterator
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.formats.documents.base import Document
+from fairseq_ext.formats.documents.passages import Kind, Piece, Tag
+from fairseq_ext.formats.documents.wrapping import columns, continues
+from fairseq_ext.text.languages import canonical_code
+
+_LINE_END = re.compile(r"([\n\r\v\f\a\b]\s*)")
+_SHORTEST_WRAPPED = 40  # columns
+
+
+def message_pieces(text: str) -> Iterator[Piece]:
+    """A message with each line end as a tag, whose value is the white space itself.
+
+    A sentence runs through the end of a long line, unless the next is a row of a table.
+    """
+    parts = _LINE_END.split(text)
+    yield parts[0]
+    for before, space, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        is_wrapped = (
+            columns(before) >= _SHORTEST_WRAPPED
+            and continues(before, after)
+            and space.count("\n") == 1
+            and not re.search(r"\w  |\t", after)
+        )
+        yield Tag(Kind.LONE if is_wrapped else Kind.BREAK, space)
+        yield after
+
+
+def needs_label(document: Document, declared: str, has_translations: bool) -> bool:
+    """Whether a file's target language must be set. Two languages are never mixed in one file."""
+    code = canonical_code(re.split("[@.]", declared)[0])
+    if code and code != document.target.code and has_translations:
+        raise InputError(
+            f"{document.name} holds translations into {declared}, "
+            f"but the model translates into {document.target.tag}"
+        )
+    return code != document.target.code

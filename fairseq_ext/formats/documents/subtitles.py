@@ -1,0 +1,135 @@
+"""SubRip and WebVTT subtitles. Only the lines of text in each cue are replaced."""
+
+import re
+from collections.abc import Iterator
+from html import escape, unescape
+from itertools import pairwise
+from math import ceil
+
+from fairseq_ext.errors import InputError
+from fairseq_ext.formats.documents.base import Document, line_end, splice
+from fairseq_ext.formats.documents.passages import Kind, Piece, Tag, has_letters
+from fairseq_ext.formats.documents.wrapping import columns, ends_sentence, wrap
+
+TIMING = re.compile(r"\s*\d[\d:,.]*\s*-->\s*\d[\d:,.]*")
+_LINE = re.compile(r"(?<![^\r\n])(?!(?<=\r)\n)[^\r\n]*")
+_MARKUP = re.compile(r"(</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{[A-Za-z]:[^{}]*\})")
+_ELEMENT = re.compile(r"<(/?)([A-Za-z]+)")
+# A tag that is closed at the end of one line and opened again on the next.
+_REOPENED = re.compile(r"</([biu])>(\s*[\r\n]\s*)<\1>")
+# A dash, a voice, a name in capitals, a sound or a song.
+_NEW_TURN = re.compile(r"(?:<[^v<>][^<>]*>|\{[^{}]*\}|\s)*(?:[-–—－\[(（♪]|<v|>>|&gt;|[A-Z ]{2,}:)")
+_WIDTH = 42  # columns: the usual limit for a line of subtitles
+
+
+class SubRip(Document):
+    def read(self) -> None:
+        self._text = self.decode()
+        self._places = []
+        for lines in self._cues():
+            for group in _sentences(lines):
+                text = self._text[group[0].start() : group[-1].end()]
+                self._places.append((group, self.add(self._pieces(_REOPENED.sub(r"\2", text)))))
+
+    def _cues(self) -> Iterator[list[re.Match[str]]]:
+        lines = list(_LINE.finditer(self._text))
+        timings = [index for index, line in enumerate(lines) if TIMING.match(line[0])]
+        self._check(bool(timings))
+        for start, end in pairwise([*timings, len(lines)]):
+            yield self._text_of(lines[start + 1 : end])
+
+    def _check(self, has_cues: bool) -> None:
+        if self._text.strip() and not has_cues:
+            raise InputError(
+                f"{self.name} has no subtitles: no line is like 00:00:01,000 --> 00:00:02,000"
+            )
+
+    def _text_of(self, lines: list[re.Match[str]]) -> list[re.Match[str]]:
+        """Those of the lines between two timings that may be text. A cue's number has no letter."""
+        return lines
+
+    def _pieces(self, text: str) -> Iterator[Piece]:
+        for index, part in enumerate(_MARKUP.split(text)):
+            if index % 2 == 0:
+                yield self._unescape(part)
+            elif element := _ELEMENT.match(part):
+                yield Tag(Kind.CLOSE if element[1] else Kind.OPEN, part, element[2].lower())
+            else:
+                yield Tag(Kind.ORDERED, part)
+
+    def _unescape(self, text: str) -> str:
+        return text
+
+    def _escape(self, text: str) -> str:
+        """SubRip has no escapes, so text that looks like markup gets full-width brackets."""
+        return re.sub(r"<(?=/?[A-Za-z])|\{(?=\\|[A-Za-z]:)|(?<=--)>", _widen, text)
+
+    def write(self) -> bytes:
+        return self.encode(splice(self._text, self._edits()))
+
+    def _edits(self) -> Iterator[tuple[int, int, str]]:
+        end = line_end(self._text)
+        for lines, passage in self._places:
+            if passage.is_changed:
+                rows = (
+                    "".join(p.value if isinstance(p, Tag) else self._escape(p) for p in row)
+                    for row in _balance(passage.translation, len(lines))
+                )
+                yield lines[0].start(), lines[-1].end(), end.join(filter(str.strip, rows))
+
+
+class WebVtt(SubRip):
+    def _check(self, has_cues: bool) -> None:
+        if not self._text.lstrip().startswith("WEBVTT"):
+            super()._check(has_cues)
+
+    def _text_of(self, lines: list[re.Match[str]]) -> list[re.Match[str]]:
+        """An empty line ends a cue. Notes and the next cue's name come after it."""
+        return lines[: next((n for n, line in enumerate(lines) if not line[0]), len(lines))]
+
+    def _unescape(self, text: str) -> str:
+        return unescape(text)
+
+    def _escape(self, text: str) -> str:
+        return escape(text, quote=False)
+
+    def write(self) -> bytes:
+        text = splice(self._text, self._edits())
+        header = re.match(r"\s*WEBVTT[^\r\n]*(?:(?:\r\n?|\n)[^\r\n]+)*", text)
+        if header and "-->" not in header[0]:
+            labelled = re.sub(r"(?<=[\r\n]Language: )\S+", self.target.tag, header[0])
+            text = labelled + text[header.end() :]
+        return self.encode(text)
+
+
+def _widen(bracket: re.Match[str]) -> str:
+    return {"<": "＜", ">": "＞", "{": "｛"}[bracket[0]]
+
+
+def _sentences(lines: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
+    """Groups a cue's lines, so that a sentence which was wrapped is in one group."""
+    group: list[re.Match[str]] = []
+    for line in lines:
+        text = _MARKUP.sub("", line[0]).strip()
+        is_text = has_letters([text])
+        if group and (not is_text or _NEW_TURN.match(line[0])):
+            yield group
+            group = []
+        if is_text:
+            group.append(line)
+            if ends_sentence(text) or text.endswith(("]", ")", "）", "♪")):
+                yield group
+                group = []
+    if group:
+        yield group
+
+
+def _balance(pieces: list[Piece], most_lines: int) -> list[list[Piece]]:
+    """Wraps a translation that is too wide into even lines, and no more than its source had."""
+    width = sum(columns(piece) for piece in pieces if isinstance(piece, str))
+    count = max(min(ceil(width / _WIDTH), most_lines), 1)
+    if count > 1:
+        for limit in range(ceil(width / count), width, max(width // 100, 1)):
+            if len(rows := list(wrap(pieces, limit))) <= count:
+                return rows
+    return [pieces]
