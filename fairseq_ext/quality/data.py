@@ -32,7 +32,9 @@ def read_parallel(corpora: Sequence[Path], splitters: Splitters, encoding: str) 
     pairs = (
         pair
         for corpus in found
-        for pair in zip(map(source, corpus.sources), map(target, corpus.targets), strict=True)
+        for pair in zip(
+            *source.split_files(corpus.sources), *target.split_files(corpus.targets), strict=True
+        )
     )
     return [pair for pair in pairs if all(0 < len(side) <= examples.MOST_WORDS for side in pair)]
 

@@ -42,11 +42,10 @@ def read_examples(
     names = str(paths["src"]), str(paths["mt"])
     check_languages(files["src"], files["mt"], source.language, target.language, names)
 
-    def words(suffix: str, split: WordSplitter) -> list[Words]:
-        return split_within_limit(paths[suffix], files[suffix], split)
-
-    sources, translations = words("src", source), words("mt", target)
-    post_edits = words("pe", target) if "pe" in files else None
+    (sources,) = split_within_limit(source, (paths["src"], files["src"]))
+    targets = ((paths[suffix], files[suffix]) for suffix in ("mt", "pe") if suffix in files)
+    translations, *edited = split_within_limit(target, *targets)
+    post_edits = edited[0] if edited else None
     if "hter" in files:
         labels = _as_hter(paths["hter"], {n: files["hter"][n] for n in rows})
     elif post_edits:
@@ -63,12 +62,14 @@ def read_examples(
     ]
 
 
-def split_within_limit(path: Path, lines: list[str], split: WordSplitter) -> list[Words]:
-    sentences = list(map(split, lines))
-    for number, words in enumerate(sentences, 1):
-        if len(words) > MOST_WORDS:
-            raise InputError(f"{path}:{number}: {len(words):,} words; the limit is {MOST_WORDS}")
-    return sentences
+def split_within_limit(splitter: WordSplitter, *files: tuple[Path, list[str]]) -> list[list[Words]]:
+    """Cut files of one language into words by one rule, and refuse a line that is too long."""
+    texts = splitter.split_files(*(lines for _, lines in files))
+    for (path, _), sentences in zip(files, texts, strict=True):
+        for number, size in enumerate(map(len, sentences), 1):
+            if size > MOST_WORDS:
+                raise InputError(f"{path}:{number}: {size:,} words; the limit is {MOST_WORDS}")
+    return texts
 
 
 def parse_number(path: Path, row: int, text: str) -> float:

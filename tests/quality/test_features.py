@@ -20,6 +20,7 @@ SPLITTERS = WordSplitter("en"), WordSplitter("de")
     [
         ("en", "Click (the) drop-down, now.", "Click ( the ) drop-down , now ."),
         ("en", "Tom 's file , e.g. a.txt .", "Tom 's file , e.g. a.txt ."),
+        ("de", 'Er sagte "ja" (zweimal) .', 'Er sagte " ja " ( zweimal ) .'),
         ("zh", "我喜欢喝茶。", "我 喜欢 喝茶 。"),
         ("fr", "Oui, Paul, tu viens ?", "Oui , Paul , tu viens ?"),
         ("zh", "我 喜欢 喝 茶 。", "我 喜欢 喝茶 。"),
@@ -44,6 +45,31 @@ def test_hter_counts_edits_and_shifts(cli, tmp_path):
     mt, pe, expected = zip(*cases, strict=True)
     files = "--mt", write(tmp_path / "mt", mt), "--pe", write(tmp_path / "pe", pe)
     assert tuple(map(float, cli("qe", "hter", "--lang", "en", *files).split())) == expected
+
+
+@pytest.mark.parametrize(
+    ("mt", "pe", "expected"),
+    [
+        (['Er sagte "ja" (zweimal) .'], ['Er sagte "ja" (zweimal).'], [0]),
+        # A stray space in raw text, on either side.
+        (
+            ["Dr. Li kam .", "Ja, er kam.", "Dr. Li ging."],
+            ["Dr. Li kam.", "Ja, er kam.", "Dr. Li ging ."],
+            [0, 0, 0],
+        ),
+        # One file is tokenised, and the other is not.
+        (["Tee bzw. Kaffee , bitte ."], ["Tee bzw. Kaffee, bitte."], [0]),
+        # In tokenised files, `bzw.` is one word even on a line with no other punctuation.
+        (["Ja , gut .", "Tee oder Saft"], ["Ja , gut .", "Tee bzw. Saft"], [0, 1 / 3]),
+        (["Ja , gut .", "Ja .", '"ja" (so) .'], ["Ja , gut .", "Ja .", '"ja" (so).'], [0, 0, 0]),
+    ],
+)
+def test_hter_cuts_all_lines_of_both_files_alike(cli, tmp_path, mt, pe, expected):
+    files = "--mt", write(tmp_path / "x.mt", mt), "--pe", write(tmp_path / "x.pe", pe)
+    printed = map(float, cli("qe", "hter", "--lang", "de", *files).split())
+    assert list(printed) == pytest.approx(expected, abs=1e-6)
+    labelled = examples(tmp_path, src=["yes"] * len(mt), mt=mt, pe=pe)
+    assert [example.label for example in labelled] == pytest.approx(expected)
 
 
 def test_tags_tell_moved_words_from_wrong_ones():

@@ -89,9 +89,9 @@ def _hter(args: Namespace) -> None:
     from fairseq_ext.quality.examples import split_within_limit
     from fairseq_ext.quality.words import WordSplitter
 
-    paths, split = [args.mt, args.pe], WordSplitter(args.lang)
+    paths = [args.mt, args.pe]
     files = zip(paths, read_aligned(paths, args.encoding), strict=True)
-    for score in map(hter, *(split_within_limit(path, lines, split) for path, lines in files)):
+    for score in map(hter, *split_within_limit(WordSplitter(args.lang), *files)):
         print(f"{score:.6f}")
 
 
@@ -105,9 +105,9 @@ def _features(args: Namespace) -> None:
         raise InputError("the features need parallel text: give --parallel, --pe or both")
     source, target = WordSplitter(args.source_lang), WordSplitter(args.target_lang)
     paths = [path for path in (args.src, args.mt, args.pe) if path]
-    sources, translations, *post_edits = map(
-        split_within_limit, paths, read_aligned(paths, args.encoding), [source, target, target]
-    )
+    source_file, *target_files = zip(paths, read_aligned(paths, args.encoding), strict=True)
+    (sources,) = split_within_limit(source, source_file)
+    translations, *post_edits = split_within_limit(target, *target_files)
     corpus = read_parallel(args.parallel, (source, target), args.encoding)
     if post_edits:
         rows = cross_fit(list(zip(sources, *post_edits, strict=True)), translations, corpus)
