@@ -1,6 +1,6 @@
 """The paired bootstrap (Koehn, 2004), with sacrebleu's resamples and so with its results.
 
-sacrebleu's own holds all resamples at once, which takes 80 kB for each line.
+Resamples are scored one at a time. sacrebleu holds them all, which takes 80 kB for each line.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.base import Metric
 from sacrebleu.significance import estimate_ci
+
+from fairseq_ext.compat.sacrebleu import corpus_score, line_statistics
 
 _RESAMPLES, _SEED = 1000, 12345
 _LINES_AT_ONCE = 500
@@ -29,14 +31,14 @@ class Score:
 
 
 def bootstrap(
-    metric: Metric, references: list[str], systems: Sequence[list[str]]
+    metric: Metric, references: Sequence[list[str]], systems: Sequence[list[str]]
 ) -> tuple[list[Score], str]:
-    """Each system's score, and the signature."""
-    counts, size = _counts(metric, references, systems), len(references)
+    """Score each system against all `references`. Return the scores and the signature."""
+    counts, size = _counts(metric, references, systems), len(references[0])
     rng = np.random.default_rng(_SEED)
 
     def scores(times: NDArray[np.int_]) -> list[float]:
-        return [metric._compute_score_from_stats(own.tolist()).score for own in times @ counts]
+        return [corpus_score(metric, own.tolist()) for own in times @ counts]
 
     actual = scores(np.ones(size, int))
     draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
@@ -55,12 +57,12 @@ def bootstrap(
 
 
 def _counts(
-    metric: Metric, references: list[str], systems: Sequence[list[str]]
+    metric: Metric, references: Sequence[list[str]], systems: Sequence[list[str]]
 ) -> NDArray[np.float64]:
-    """`systems × lines × C`: what the metric sums over a corpus."""
+    """Return what the metric sums over a corpus, as `systems × lines × C`."""
     parts = []
-    for start in range(0, len(references), _LINES_AT_ONCE):
+    for start in range(0, len(references[0]), _LINES_AT_ONCE):
         part = slice(start, start + _LINES_AT_ONCE)
-        metric._ref_cache = metric._cache_references([references[part]])
-        parts.append([metric._extract_corpus_statistics(lines[part], None) for lines in systems])
+        sides = ([lines[part] for lines in files] for files in (references, systems))
+        parts.append(line_statistics(metric, *sides))
     return np.concatenate(parts, axis=1, dtype=float)

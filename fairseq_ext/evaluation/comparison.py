@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.evaluation.bootstrap import Score, bootstrap
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.text.languages import Language, get_language
@@ -30,7 +30,7 @@ class Comparison:
         return f"{markdown_table(['system', *self.signatures], rows)}\n\n{self.notes()}"
 
     def notes(self) -> str:
-        note = f"{self.sentences:,} sentences. ± is a 95% bootstrap interval"
+        note = f"{counted(self.sentences, 'sentence')}. ± is a 95% bootstrap interval"
         if len(self.systems) > 1:
             note += "; p is for the difference from the first row"
         signatures = (f"- {name}: `{signature}`" for name, signature in self.signatures.items())
@@ -42,12 +42,16 @@ def compare(
     references: list[str],
     systems: Sequence[tuple[str, list[str]]],
     metrics: Sequence[str] = tuple(METRICS),
+    more_references: Sequence[list[str]] = (),
 ) -> Comparison:
+    """Score each named list of translations, and test its difference from the first."""
     available = Metrics(language)
     compared, signatures = [System(name, {}) for name, _ in systems], {}
     for name in metrics:
         scores, signatures[METRICS[name]] = bootstrap(
-            getattr(available, name), references, [lines for _, lines in systems]
+            getattr(available, name),
+            [references, *more_references],
+            [lines for _, lines in systems],
         )
         for system, score in zip(compared, scores, strict=True):
             system.scores[METRICS[name]] = score
@@ -56,26 +60,27 @@ def compare(
 
 def compare_files(
     language: Language,
-    reference: tuple[Path, list[str]],
+    references: Sequence[tuple[Path, list[str]]],
     hypotheses: Sequence[tuple[Path, list[str]]],
     metrics: Sequence[str] = tuple(METRICS),
 ) -> Comparison:
     """Compare equally long files. They are normalised first, as all that a model writes is."""
-    files = dict([reference, *hypotheses])
+    files = dict([*references, *hypotheses])
     texts = {path: list(map(language.normalize, lines)) for path, lines in files.items()}
     respelt = any(
         typed.split() != line.split()
         for path in files
         for typed, line in zip(files[path], texts[path], strict=True)
     )
-    references = texts[reference[0]]
-    _check_references(reference[0], references, language)
+    for path, _ in references:
+        _check_references(path, texts[path], language)
     while not any(lines[-1] for lines in texts.values()):
         for lines in texts.values():
             lines.pop()
 
     systems = [(str(path), texts[path]) for path, _ in hypotheses]
-    comparison = compare(language, references, systems, metrics)
+    first, *others = (texts[path] for path, _ in references)
+    comparison = compare(language, first, systems, metrics, others)
     for name in comparison.signatures if respelt else ():
         comparison.signatures[name] += f"|normalised:{language.code}"
     return comparison
@@ -93,7 +98,7 @@ def _check_references(path: Path, lines: list[str], language: Language) -> None:
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned, so that it reads well in a terminal too. Cells are text, never markup."""
+    """Lay out a Markdown table, aligned for a terminal. Markup in its cells is escaped."""
     table = [[_escape(cell) for cell in row] for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])

@@ -6,6 +6,7 @@ from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+from fairseq_ext.compat.sacrebleu import corpus_score, line_statistics, set_tokenizer
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.tokens import SPACE, Tokenizer
 
@@ -22,8 +23,7 @@ class Metrics:
         # sacrebleu has no Thai tokeniser that works without a download.
         words = Tokenizer(self._language, "word", name)
         bleu = BLEU(tokenize="none", force=True)
-        bleu.tokenizer = lambda line: " ".join(word for word in words.split(line) if word != SPACE)
-        bleu.tokenizer_signature = name
+        set_tokenizer(bleu, lambda line: " ".join(w for w in words.split(line) if w != SPACE), name)
         return bleu
 
     @cached_property
@@ -35,20 +35,20 @@ class Metrics:
         """TER counts words between spaces, so a language without them borrows BLEU's tokens."""
         ter = TER()
         if not self._language.spaced or self._language.bleu_tokenizer == "char":
-            ter.tokenizer = lambda line: self.bleu.tokenizer(line.lower())
-            ter.tokenizer_signature = self.bleu.tokenizer_signature
+            bleu = self.bleu
+            set_tokenizer(ter, lambda line: bleu.tokenizer(line.lower()), bleu.tokenizer_signature)
         return ter
 
-    def statistics(self, hypotheses: list[str], references: list[str]) -> dict[str, int]:
-        """Counts for BLEU and chrF that can be summed over batches and processes."""
+    def statistics(self, hypotheses: list[str], references: list[str]) -> dict[str, float]:
+        """Return counts for BLEU and chrF that can be summed over batches and processes."""
         counts = {}
         for name in ("bleu", "chrf"):
-            rows = getattr(self, name)._extract_corpus_statistics(hypotheses, [references])
+            (rows,) = line_statistics(getattr(self, name), [references], [hypotheses])
             for index, column in enumerate(zip(*rows, strict=True)):
                 counts[f"_{name}_{index:02}"] = sum(column)
         return counts
 
     def from_statistics(self, name: str, totals: Mapping[str, Any]) -> float:
-        """The corpus score for "bleu" or "chrf", given summed `statistics`."""
+        """Compute the corpus score for "bleu" or "chrf" from summed `statistics`."""
         counts = [int(totals[key]) for key in sorted(totals) if key.startswith(f"_{name}_")]
-        return getattr(self, name)._compute_score_from_stats(counts).score
+        return corpus_score(getattr(self, name), counts)

@@ -58,6 +58,37 @@ def test_intervals_p_values_and_signatures_are_sacrebleus():
             )
 
 
+def test_every_reference_counts_as_in_sacrebleu(cli, tmp_path):
+    rng = random.Random(1)
+    lines = [english for english, _ in sample.corpus(520)]
+    *references, first, second = (
+        [" ".join(w for w in line.split() if rng.random() < 0.8) for line in lines] for _ in "abcd"
+    )
+    metrics = {"BLEU": sacrebleu.BLEU(), "chrF": sacrebleu.CHRF(), "TER": sacrebleu.TER()}
+    systems = [("first", first), ("second", second)]
+    signatures, results = PairedTest(systems, metrics, references, test_type="bs")()
+    del results["System"]
+
+    options = [f"--ref={write(tmp_path / f'ref{n}', rows)}" for n, rows in enumerate(references)]
+    options += [*(write(tmp_path / name, rows) for name, rows in systems), "--json"]
+    found = json.loads(cli("score", "--lang=en", *options, "--report", tmp_path / "r.html"))
+    assert list(found["signatures"].values()) == list(map(str, signatures.values()))
+    assert "nrefs:2" in (tmp_path / "r.html").read_text()
+    for metric, column in zip(metrics, results.values(), strict=True):
+        for system, expected in zip(found["systems"], column, strict=True):
+            assert system["scores"][metric] == pytest.approx(
+                {"score": expected.score, "interval": expected.ci, "p_value": expected.p_value},
+                abs=1e-3,
+            )
+
+
+def test_a_second_reference_is_checked_too(cli, tmp_path):
+    good, english = write(tmp_path / "a", REFERENCES[:1]), write(tmp_path / "b", ["He is here."])
+    command = "score", "--lang=zh", good, "--ref", good
+    assert "1 sentence." in cli(*command)
+    assert "b is not in the script of zh" in cli(*command, "--ref", english, status=1)
+
+
 def test_another_encoding_or_unicode_form_of_the_reference_scores_the_same(tmp_path):
     hypothesis = write(tmp_path / "hyp", ["Schöne Grüße aus Köln an alle"])
     (tmp_path / "ref").write_text("Scho\u0308ne Gru\u0308ße aus Ko\u0308ln an alle\n", "utf-16")
