@@ -3,19 +3,20 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from fairseq_ext.compat.numba import compiler
 
 Array = NDArray[Any]
 #: numba compiles a function again for each width of integer, and for each literal, passed to it.
 widen: Any = np.int64
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = compiler(nogil=True, error_model="numpy")
 #: For functions that allocate nothing. Counting references to their arrays, at every call, would
 #: take longer than their work.
-inner = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+inner = compiler(nogil=True, error_model="numpy", allocates=False, forceinline=True)
 #: The same, free to add numbers in any order, so that sums use vector instructions.
-vectorized = njit(cache=True, nogil=True, error_model="numpy", _nrt=False, fastmath=True)
+vectorized = compiler(nogil=True, error_model="numpy", allocates=False, fastmath=True)
 
 
 @vectorized

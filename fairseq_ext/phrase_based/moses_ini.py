@@ -1,4 +1,4 @@
-"""`moses.ini`, the file that holds a `Config`."""
+"""Reads and writes `moses.ini`, the file that holds a `Config`."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import writing_text
 from fairseq_ext.phrase_based.config import Config, Reordering, format_feature
@@ -24,7 +24,7 @@ class _Feature(NamedTuple):
     options: frozenset[str] = frozenset()
 
 
-_TABLE = frozenset({"path", "num-features", "input-factor", "output-factor"})
+_TABLE = frozenset({"path", "input-factor", "output-factor"})
 #: By Moses's name for each kind of feature.
 _FEATURES = {
     "LexicalReordering": _Feature("LexicalReordering0", _TABLE | {"type", "default-scores"}),
@@ -43,13 +43,17 @@ _SETTINGS: dict[str, tuple[type, int, int]] = {
     "beam-threshold": (float, 0, 1),
     "max-phrase-length": (int, 1, _LARGEST),
 }
+_TABLE_LIMIT = "ttable-limit"  # the section that held what `table-limit=` holds now
 _FIXED = {"input-factors": "0", "mapping": "0 T 0", "search-algorithm": "0"}
 _IGNORED = {"threads", "verbose"}
-_REORDERING_TYPE = re.compile(rf"({'|'.join(MODELS)})-bidirectional-fe(?:-allff)?")
+#: Moses's short names for sections.
+_SHORT = {"dl": "distortion-limit", "s": "stack", "b": "beam-threshold", "v": "verbose"}
+#: Words of a reordering model's `type` that make no difference to decoding.
+_OPTIONAL_IN_TYPE = {"wbe", "phrase", "allff"}
 
 
 def write_config(config: Config, path: Path, home: Path | None = None) -> None:
-    """Its paths are relative to the folder that it will be read from: `home`, or else its own."""
+    """Write `config` with paths relative to `home`, by default the folder of `path`."""
 
     def located(file: Path) -> str:
         relative = os.path.relpath(file.resolve(), (home or path.parent).resolve())
@@ -94,9 +98,20 @@ class _Declared(NamedTuple):
             raise InputError(f"{self.place}: {option}= is missing")
         return self.options[option]
 
+    def file(self, folder: Path) -> Path:
+        """Find the file that `path=` names or, as Moses does, its gzipped form."""
+        path = folder / self.require("path")
+        for found in path, Path(f"{path}.gz"):
+            if os.path.isfile(found):  # noqa: PTH113 (`Path.is_file` raises on an overlong name)
+                return found
+        raise InputError(f"{self.place}: there is no file {path}")
+
 
 def read_config(path: Path) -> Config:
-    """Relative paths start from the file's folder. Whatever we don't implement is refused."""
+    """Read a `moses.ini`, whose relative paths start from its own folder.
+
+    Any section, feature or option that the decoder doesn't implement is refused.
+    """
     settings: dict[str, Any] = {}
     features: dict[str, _Declared] = {}
     weights: dict[str, tuple[str, tuple[float, ...]]] = {}
@@ -114,32 +129,35 @@ def read_config(path: Path) -> Config:
             if (name := section.replace("-", "_")) in settings:
                 raise InputError(f"{place}: [{section}] has a value already")
             settings[name] = _read_number(line, place, *_SETTINGS[section])
-        elif section in _FIXED and line != _FIXED[section]:
+        elif section == _TABLE_LIMIT:  # It has a line for each table.
+            settings.setdefault("table_limit", _read_number(line, place, int, 0))
+        elif section in _FIXED and re.sub("^T ", "0 T ", line) != _FIXED[section]:
             raise InputError(f"{place}: only `{_FIXED[section]}` is supported in [{section}]")
     for kind in ("PhraseDictionaryMemory", "KENLM"):
         if kind not in features:
             raise InputError(f"{path} has no {kind} feature")
 
     table, rules = features["PhraseDictionaryMemory"], features.get("LexicalReordering")
+    if limit := table.options.get("table-limit"):
+        settings["table_limit"] = _read_number(limit, table.place, int, 0)
     config = Config(
-        path.parent / table.require("path"),
-        path.parent / features["KENLM"].require("path"),
+        table.file(path.parent),
+        features["KENLM"].file(path.parent),
         _read_reordering(rules, path.parent) if rules else None,
         _read_number(table.require("num-features"), table.place, int, 1),
-        table_limit=_read_number(table.options.get("table-limit", "20"), table.place, int, 0),
         **{"distortion_limit": -1, **settings},
     )
     return replace(config, weights=_match_weights(config, features, weights))
 
 
 def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
-    """(place, section, line) for each line that says something."""
+    """Yield (place, section, line) for each line that is not blank, a comment or a heading."""
     section = None
     for number, text in enumerate(read_lines(path), 1):
         place, line = f"{path}:{number}", " ".join(text.partition("#")[0].split())
         if heading := re.fullmatch(r"\[(.*)\]", line):
-            section = heading[1]
-            if section not in {"feature", "weight", *_SETTINGS, *_FIXED, *_IGNORED}:
+            section = _SHORT.get(heading[1], heading[1])
+            if section not in {"feature", "weight", _TABLE_LIMIT, *_SETTINGS, *_FIXED, *_IGNORED}:
                 raise InputError(f"{place}: the section [{section}] is not supported")
         elif line and section:
             yield place, section, line
@@ -153,7 +171,7 @@ def _read_feature(place: str, line: str) -> tuple[str, _Declared]:
         raise InputError(f"{place}: {kind} is not supported, only {', '.join(_FEATURES)}")
     options: dict[str, str] = {}
     for option, _, value in (word.partition("=") for word in words):
-        is_known = option == "name" or option in _FEATURES[kind].options
+        is_known = option in ("name", "num-features", *_FEATURES[kind].options)
         if not is_known or (option.endswith("factor") and value != "0"):
             raise InputError(f"{place}: {kind} with {option}={value} is not supported")
         if option in options or not value:
@@ -172,13 +190,14 @@ def _read_number(
 
 
 def _read_reordering(declared: _Declared, folder: Path) -> Reordering:
-    if not (found := _REORDERING_TYPE.fullmatch(kind := declared.require("type"))):
+    """As in Moses, the words of the type come in any order, and `wbe` may be left out."""
+    words = set((kind := declared.require("type")).split("-"))
+    classes = "mslr" if "mslr" in words else "msd"
+    if words - _OPTIONAL_IN_TYPE != {classes, "bidirectional", "fe"}:
         supported = ", ".join(f"{model}-bidirectional-fe" for model in MODELS)
         raise InputError(f"{declared.place}: type={kind} is not supported, only {supported}")
-    reordering = Reordering(found[1], folder / declared.require("path"))
-    width = str(2 * reordering.classes)
-    if declared.options.get("num-features", width) != width:
-        raise InputError(f"{declared.place}: {reordering.model} has num-features={width}")
+    model = "phrase-msd" if words >= {"phrase", "msd"} else f"wbe-{classes}"
+    reordering = Reordering(model, declared.file(folder))
     if scores := declared.options.get("default-scores"):
         return reordering.with_default_scores(scores, declared.place)
     return reordering
@@ -189,7 +208,7 @@ def _match_weights(
     features: dict[str, _Declared],
     given: dict[str, tuple[str, tuple[float, ...]]],
 ) -> dict[str, tuple[float, ...]]:
-    """Under our names. A penalty that isn't declared has no weight."""
+    """Key the weights by a `Config`'s names. A penalty that isn't declared weighs 0."""
     weights = {name: (0.0,) * size for name, size in config.sizes.items()}
     unused = dict(given)
     for kind, declared in features.items():
@@ -197,10 +216,15 @@ def _match_weights(
         place, values = unused.pop(theirs, (declared.place, ()))
         if not values and kind == "UnknownWordPenalty":
             values = (1.0,)
-        if len(values) != config.sizes[ours]:
-            raise InputError(
-                f"{place}: {theirs} has {len(values)} weights, and needs {config.sizes[ours]}"
-            )
+        size = config.sizes[ours]
+        if (
+            _read_number(declared.options.get("num-features", str(size)), declared.place, int)
+            != size
+        ):
+            raise InputError(f"{declared.place}: this {kind} has num-features={size}")
+        if len(values) != size:
+            found = counted(len(values), "weight")
+            raise InputError(f"{place}: {theirs} has {found}, and needs {size}")
         weights[ours] = values
     for name, (place, _) in unused.items():
         raise InputError(f"{place}: no feature is named {name}")

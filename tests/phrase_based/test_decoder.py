@@ -1,3 +1,4 @@
+import gzip
 import math
 import random
 import re
@@ -8,7 +9,7 @@ from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import pytest
-from helpers import ROOT, lines, run, write
+from helpers import ENV, ROOT, lines, run, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -21,6 +22,7 @@ from fairseq_ext.phrase_based.moses_ini import read_config, write_config
 
 CASES = ROOT / "tests/cases/moses/decode"
 NAMES = ["distance", "wbe-msd", "wbe-mslr", "phrase-msd", "half", "half-default"]
+OLDER = CASES.parent / "older-spellings"
 INPUT = [line.split() for line in lines(CASES / "input.src")]
 
 
@@ -237,7 +239,7 @@ def test_the_table_limit_keeps_the_best_translations():
 
 @pytest.mark.parametrize("name", ["distance", "half-default"])
 def test_a_written_configuration_reads_back(tmp_path, name):
-    folder = shutil.copytree(CASES, tmp_path / "a b" / "decode")
+    folder = shutil.copytree(CASES.parent, tmp_path / "a b") / "decode"
     config = replace(
         read_config(folder / f"{name}.ini"), stack=7, beam_threshold=0.5, table_limit=3
     )
@@ -261,13 +263,63 @@ def test_a_written_configuration_reads_back(tmp_path, name):
         ("\n6\n", "\n6\n7\n", r":9: \[distortion-limit\] has a value already"),
         ("[distortion-limit]", "[beam-threshold]", ":8: '6' is not a number from 0 to 1"),
         ("order=3", "path=other", ":17: path= needs one value"),
-        ("num-features=6", "num-features=8", ":15: wbe-msd has num-features=6"),
+        ("num-features=6", "num-features=8", ":15: this LexicalReordering has num-features=6"),
+        ("order=3", "num-features=2", ":17: this KENLM has num-features=1"),
+        ("wbe-msd-bidirectional", "msd-backward", ":15: type=msd-backward-fe-allff is not"),
+        ("path=lm.arpa", "path=gone", ":17: there is no file .*gone"),
+        ("path=reordering-table.half", "path=gone", ":15: there is no file .*gone"),
+        ("path=../phrase-table", "path=..", ":14: there is no file"),
         ("LM0= 0.5", "LM0= 0.5\nLM0= 1", ":27: LM0 has weights already"),
         ("LM0= 0.5", "LM0= 0.5 0.5", ":26: LM0 has 2 weights, and needs 1"),
         ("LM0= 0.5", "LM0= 0.5\nLM1= 1", ":27: no feature is named LM1"),
     ],
 )
 def test_what_a_configuration_asks_in_vain_is_named(tmp_path, old, new, message):
-    (tmp_path / "ini").write_text((CASES / "half-default.ini").read_text().replace(old, new))
+    ini = shutil.copytree(CASES.parent, tmp_path / "moses") / "decode/half-default.ini"
+    ini.write_text(ini.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
-        read_config(tmp_path / "ini")
+        read_config(ini)
+
+
+def test_mosess_older_spellings_are_read(cli):
+    assert cli("smt", "decode", "--config", OLDER / "moses.ini", stdin="a\n") == "x\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changes"),
+    [
+        ("T 0", "0 T 0", {}),
+        ("msd-bidirectional-fe", "wbe-msd-bidirectional-fe-allff", {}),
+        ("msd-bidirectional-fe", "bidirectional-msd-fe", {}),
+        ("\nDistortion\n", "\nDistortion num-features=1\n", {}),
+        ("[distortion-limit]\n6", "[v]\n0\n[dl]\n3", {"distortion_limit": 3}),
+        ("[feature]", "[ttable-limit]\n7\n0\n[feature]", {"table_limit": 7}),
+    ],
+)
+def test_other_spellings_mean_the_same(tmp_path, old, new, changes):
+    ini = shutil.copytree(OLDER, tmp_path / "older") / "moses.ini"
+    expected = replace(read_config(ini), **changes)
+    ini.write_text(ini.read_text().replace(old, new))
+    assert read_config(ini) == expected
+
+
+def test_a_table_is_found_without_its_gz_ending(cli, tmp_path):
+    folder = shutil.copytree(OLDER, tmp_path / "older")
+    (folder / "rt.gz").write_bytes(gzip.compress((folder / "rt").read_bytes()))
+    (folder / "rt").unlink()
+    assert cli("smt", "decode", "--config", folder / "moses.ini", stdin="a\n") == "x\n"
+
+
+def test_loops_compile_where_no_cache_can_be_written(tmp_path):
+    """A file in the place of each cache folder stops even root."""
+    package = shutil.copytree(
+        ROOT / "fairseq_ext", tmp_path / "fairseq_ext", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    blocked = write(package / "phrase_based/__pycache__", [])
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    program = (
+        "import numpy; from fairseq_ext.phrase_based import compiled, decoder, tables, tuning;"
+        "print(compiled.dot(numpy.ones(3), numpy.arange(3.0)), compiled.__file__)"
+    )
+    output = run("python", "-c", program, cwd=tmp_path, env=ENV | places)
+    assert output == f"3.0 {package / 'phrase_based/compiled.py'}\n"
