@@ -1,7 +1,5 @@
 """`fused_cross_entropy`: fairseq's label-smoothed loss, without ever holding all the scores."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +13,7 @@ from fairseq.models.lstm import LSTMDecoder
 from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
+from fairseq_ext.compat.fairseq import stopping_at_features
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.cross_entropy import linear_cross_entropy
 from fairseq_ext.modules.products import Linear
@@ -60,7 +59,7 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
 
         runs = 2 if r_drop else 1
         inputs = {name: x.repeat_interleave(runs, 0) for name, x in sample["net_input"].items()}
-        with _stopping_at_features(model.decoder):
+        with stopping_at_features(model.decoder):
             features = model(**inputs)[0]
         # The rows of each real token's runs, side by side.
         target = sample["target"]
@@ -90,20 +89,11 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
 
 def _output_weights(decoder: Any) -> tuple[Tensor, Tensor | None] | None:
     """The weight and bias of the decoder's output layer, if that is one linear map."""
+    if hasattr(decoder, "output_weights"):
+        return decoder.output_weights()
     if isinstance(decoder, LSTMDecoder) and decoder.adaptive_softmax is None:
         if decoder.share_input_output_embed:
             return decoder.embed_tokens.weight, None
         return decoder.fc_out.weight, decoder.fc_out.bias
     layer: Any = getattr(decoder, "output_projection", None)
     return (layer.weight, layer.bias) if type(layer) in (nn.Linear, Linear) else None
-
-
-@contextmanager
-def _stopping_at_features(decoder: Any) -> Iterator[None]:
-    """Not every model takes `features_only`, and distributed training must see the model's
-    own `forward` called."""
-    decoder.output_layer = lambda features: features
-    try:
-        yield
-    finally:
-        del decoder.output_layer

@@ -8,6 +8,7 @@ from fairseq.modules import FairseqDropout
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
+from fairseq_ext.compat.fairseq import specialize
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.precision import product_dtype
 from fairseq_ext.modules.stepwise import State, StepwiseLinear, advance, run_lstm, tanh
@@ -21,9 +22,9 @@ def accelerate(model: Any) -> nn.Module:
                 setattr(module, name, Dropout(child.p))
     if type(model) is LSTMModel:
         if not model.encoder.bidirectional:
-            model.encoder.__class__ = _Encoder
+            specialize(model.encoder, _Encoder)
         if model.decoder.attention is not None and not model.decoder.residuals:
-            model.decoder.__class__ = _Decoder
+            specialize(model.decoder, _Decoder)
     return model
 
 

@@ -68,7 +68,9 @@ class _LinearCrossEntropy(torch.autograd.Function):
         feature_sum, weight_sum = features.sum(0, dtype=exact), weight.sum(0, dtype=exact)
         score_sum = feature_sum @ weight_sum + (0 if bias is None else len(target) * bias.sum())
         feature_gradient = torch.empty_like(features)
-        weight_gradient = (-share * feature_sum).expand_as(weight).contiguous()
+        weight_gradient = None
+        if ctx.needs_input_grad[1]:
+            weight_gradient = (-share * feature_sum).expand_as(weight).contiguous()
         bias_gradient = weight.new_full([vocabulary], -share * len(target), dtype=exact)
         nll = target_score_sum = weight.new_zeros([], dtype=exact)
 
@@ -93,7 +95,8 @@ class _LinearCrossEntropy(torch.autograd.Function):
                 p[wanted] = (p[wanted].to(exact) - confidence).to(p.dtype)
                 p = p.to(x.dtype)
                 feature_gradient[start : start + real] = (p @ low_weight)[:real]
-                weight_gradient += p.T @ x  # The spare rows of x are zero.
+                if weight_gradient is not None:
+                    weight_gradient += p.T @ x  # The spare rows of x are zero.
                 if bias is not None:
                     bias_gradient += p[:real].sum(0)
             del p

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 import torch
 from torch import Tensor, nn
 
+from fairseq_ext.compat.torch import onednn_linear, onednn_weight
 from fairseq_ext.modules.precision import round_up
 
 FEWEST_ROWS = 16  # that repay oneDNN's cost for each call
@@ -33,16 +34,12 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return nn.functional.linear(x, weight, bias)
     if isinstance(weight, nn.Parameter) and weight.numel() >= _LARGE_WEIGHT:
         if weight not in laid_out:
-            laid_out[weight] = torch.ops.mkldnn._reorder_linear_weight(weight, rows)
+            laid_out[weight] = onednn_weight(weight, rows)
         weight = laid_out[weight]
     if spare := round_up(rows, FEWEST_ROWS) - rows:
         padded = nn.functional.pad(x.flatten(0, -2), (0, 0, 0, spare))
-        return _product(padded, weight, bias)[:rows].unflatten(0, x.shape[:-1])
-    return _product(x, weight, bias)
-
-
-def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
+        return onednn_linear(padded, weight, bias)[:rows].unflatten(0, x.shape[:-1])
+    return onednn_linear(x, weight, bias)
 
 
 class Linear(nn.Linear):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from fairseq_ext.compat.torch import sigmoid_backward, tanh_backward
 from fairseq_ext.modules.precision import product_dtype
 from fairseq_ext.modules.products import linear
 
@@ -75,12 +76,12 @@ class _Cell(torch.autograd.Function):
     def backward(ctx: Any, d_hidden: Tensor, d_cell: Tensor) -> tuple[Tensor, Tensor]:
         gates, candidate, cell, squashed = ctx.saved_tensors
         admit, keep, _, emit = gates.chunk(4, 1)
-        d_cell = torch.ops.aten.tanh_backward(d_hidden * emit, squashed).add_(d_cell)
+        d_cell = tanh_backward(d_hidden * emit, squashed).add_(d_cell)
         d_candidate = (d_cell * admit).mul_(_FOUR)  # tanh'(x) is 4·sigmoid'(2x)
         d_gates = torch.cat(
             [d_cell * candidate, d_cell * cell, d_candidate, d_hidden * squashed], 1
         )
-        return torch.ops.aten.sigmoid_backward(d_gates, gates).to(ctx.gate_dtype), d_cell * keep
+        return sigmoid_backward(d_gates, gates).to(ctx.gate_dtype), d_cell * keep
 
 
 def advance(gates: Tensor, cell: Tensor) -> State:

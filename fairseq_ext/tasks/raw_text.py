@@ -2,6 +2,7 @@
 
 from fairseq.data import Dictionary
 
+from fairseq_ext.compat.fairseq import mark_output
 from fairseq_ext.text.codec import TextCodec
 
 
@@ -12,8 +13,7 @@ class _SourcePieces(str):
 class RawText:
     def __init__(self, codec: TextCodec, source_dictionary: Dictionary) -> None:
         self._codec = codec
-        spell = source_dictionary.string
-        source_dictionary.string = lambda *args, **kwargs: _SourcePieces(spell(*args, **kwargs))
+        mark_output(source_dictionary, _SourcePieces)
 
     def encode(self, line: str) -> str:
         return " ".join(self._codec.source.encode(line))

@@ -42,6 +42,14 @@ def test_fused_loss_and_gradients_equal_fairseqs(monkeypatch, smoothing, with_bi
     assert_same_gradients(loss, expected[0], [features, *layer.parameters()])
 
 
+def test_a_frozen_output_layer_leaves_the_gradient_of_the_features_as_it_was():
+    features, weight = torch.randn(9, 8).double().requires_grad_(), torch.randn(30, 8).double()
+    target = torch.randint(30, [9])
+    loss, _ = cross_entropy.linear_cross_entropy(features, weight, None, target, 0.1)
+    expected, _ = label_smoothed_nll_loss((features @ weight.T).log_softmax(1), target, 0.1)
+    assert_same_gradients(loss, expected, [features])
+
+
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_fused_loss_is_right_for_unlikely_words_in_half_precision(dtype):
     features, weight = 3 * torch.randn(40, 8).to(dtype), torch.randn(500, 8).to(dtype)
