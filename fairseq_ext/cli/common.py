@@ -9,7 +9,7 @@ from typing import cast
 
 from fairseq_ext.cli.arguments import allow_overriding
 from fairseq_ext.errors import InputError
-from fairseq_ext.formats.lines import stream_lines
+from fairseq_ext.formats.lines import find_encoding, stream_lines
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 
@@ -28,7 +28,7 @@ def finite(text: str) -> float:
 
 def encoding(name: str) -> str:
     try:
-        "a".encode(name)
+        find_encoding(name)
     except LookupError:
         raise ArgumentTypeError(f"{name!r} is not a text encoding") from None
     return name
@@ -43,8 +43,8 @@ def add_encoding(parser: ArgumentParser) -> None:
     )
 
 
-def add_splits(parser: ArgumentParser) -> None:
-    """The languages, inputs and output of a command that writes a data folder."""
+def add_splits(parser: ArgumentParser, per_side_encoding: bool = False) -> None:
+    """Add the languages, inputs and output of a command that writes a data folder."""
     parser.add_argument("-s", "--source-lang", required=True, metavar="L")
     parser.add_argument("-t", "--target-lang", required=True, metavar="L")
     for split in ("train", "valid", "test"):
@@ -59,13 +59,23 @@ def add_splits(parser: ArgumentParser) -> None:
             help=None if split == "train" else "(default: drawn from --train)",
         )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    add_encoding(parser)
+    if per_side_encoding:
+        parser.add_argument(
+            "--encoding",
+            type=encoding,
+            nargs="+",
+            default=["utf-8"],
+            help="one for both sides, or the source's and the target's, such as windows-874 or "
+            "gb18030 (default: utf-8)",
+        )
+    else:
+        add_encoding(parser)
     parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
     allow_overriding(parser)
 
 
 def check_output(out: Path, *inputs: Path | None) -> None:
-    """Before any long work: `out` must be a name for a file, and none that is being read."""
+    """Refuse an output file that is a folder or one of `inputs`, and make its parent folder."""
     if out.is_dir():
         raise InputError(f"{out} is a folder; give the name of a file")
     if out.resolve() in [path.resolve() for path in inputs if path]:
@@ -78,7 +88,7 @@ def tell(news: str) -> None:
 
 
 def filter_lines(convert: Callable[[list[str]], Iterable[str]], encoding: str) -> None:
-    """Standard input to standard output in UTF-8, a block at a time."""
+    """Convert standard input a block at a time, and write it to standard output in UTF-8."""
     for block in stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "standard input", encoding):
         sys.stdout.buffer.write("".join(f"{line}\n" for line in convert(block)).encode())
         sys.stdout.buffer.flush()

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fairseq_ext.cli.common import add_encoding, check_output
 from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path, add_seed
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
+from fairseq_ext.formats.output import protect_inputs
 from fairseq_ext.phrase_based.orientations import MODELS
 
 
@@ -23,7 +24,8 @@ def _tokens(parser: ArgumentParser) -> None:
 def _write_tokens(args: Namespace) -> None:
     from fairseq_ext.phrase_based.tokens import write_tokens
 
-    print(f"{write_tokens(args.data, args.mono, args.out, args.encoding):,} monolingual lines")
+    protect_inputs(args.out, args.mono)
+    print(counted(write_tokens(args.data, args.mono, args.out, args.encoding), "monolingual line"))
 
 
 def _align(parser: ArgumentParser) -> None:
@@ -49,7 +51,7 @@ def _write_links(args: Namespace) -> None:
     else:
         links = align(*sides, args.seed, default_cores())
     write_links(args.out, links)
-    print(f"{sum(map(len, links)):,} links in {len(links):,} sentence pairs")
+    print(counted(sum(map(len, links)), "link"), "in", counted(len(links), "sentence pair"))
 
 
 def _tables(parser: ArgumentParser) -> None:
@@ -65,7 +67,7 @@ def _write_tables(args: Namespace) -> None:
     from fairseq_ext.phrase_based.tables import write_tables
 
     sides = read_pairs(args.src, args.tgt)
-    print(f"{write_tables(*sides, read_links(args.align, *sides), args.out):,} phrase pairs")
+    print(counted(write_tables(*sides, read_links(args.align, *sides), args.out), "phrase pair"))
 
 
 def _lm(parser: ArgumentParser) -> None:
@@ -87,7 +89,8 @@ def _write_language_model(args: Namespace) -> None:
     model = NgramModel.estimate(read_text(args.text), args.order)
     write_arpa(model, args.out)
     write_snapshot(model, args.out)
-    print(", ".join(f"{len(level.keys):,} {n}-grams" for n, level in enumerate(model.levels, 1)))
+    sizes = (counted(len(level.keys), f"{n}-gram") for n, level in enumerate(model.levels, 1))
+    print(", ".join(sizes))
 
 
 def _config(parser: ArgumentParser) -> None:

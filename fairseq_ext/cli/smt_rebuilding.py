@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.common import check_output, positive
 from fairseq_ext.cli.smt_arguments import add_path, add_seed
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.phrase_based.orientations import CLASSES, DIRECTIONS
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ def _write_rebuilt(args: Namespace) -> None:
 
 def _print_report(report: "Report") -> None:
     kept, read = report.kept[0].sum(), report.read[0].sum()
-    print(f"kept {kept:,} of {read:,} rules ({kept / read:.1%})")
+    print(f"kept {kept:,} of {counted(read, 'rule')} ({kept / read:.1%})")
     for direction, *counts in zip(DIRECTIONS, report.kept, report.read, strict=True):
         classes = zip(CLASSES[len(counts[0])], *counts, strict=True)
         print(f"{direction}:", ", ".join(f"{name} {n:,} of {all:,}" for name, n, all in classes))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_ext.errors import InputError, loading
+from fairseq_ext.errors import InputError, counted, loading
 from fairseq_ext.formats.lines import MAX_MODEL_BYTES, check_size, stream_file
 from fairseq_ext.formats.output import writing_text
 from fairseq_ext.ngrams.model import MARKERS, Level, NgramModel
@@ -143,8 +143,8 @@ def _read_level(
             tokens.extend(map(numbers.__getitem__, fields[1 : n + 1]))
         except ValueError:
             raise InputError(
-                f"{path}:{number}: expected a log-probability of 0 or less, a {n}-gram "
-                "and perhaps a backoff"
+                f"{path}:{number}: expected a log-probability of 0 or less, "
+                f"{counted(n, 'word')} and perhaps a backoff"
             ) from None
         except KeyError as error:
             raise InputError(f"{path}:{number}: {error} is not among the 1-grams") from None
@@ -153,7 +153,8 @@ def _read_level(
     else:
         raise InputError(f"{path} is truncated: it has no \\end\\ line")
     if len(lines) != size:
-        raise InputError(f"{path}:{number}: found {len(lines):,} {n}-grams, not {size:,}")
+        found = counted(len(lines), f"{n}-gram")
+        raise InputError(f"{path}:{number}: found {found}, not {size:,}")
 
     if n == 1:
         for marker in set(range(len(MARKERS))).difference(tokens):

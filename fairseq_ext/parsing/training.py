@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.evaluation.attachment import attachment_scores
 from fairseq_ext.formats.conllu import Sentence
 from fairseq_ext.modules.batches import equal_batches, scheduled
@@ -61,7 +61,7 @@ def train_parser(
         trees += [s.written_tree for s in treebank if len(s.tokens) < len(s.tree.words)]
 
     parser = _untrained(trees, settings)
-    tell(f"encoding {len(trees):,} sentences")
+    tell(f"encoding {counted(len(trees), 'sentence')}")
     words = [tree.words for tree in trees]
     vectors = parser.encode(words)
     own_epochs = min(-(-_WORDS_TO_LEARN_FROM // sum(map(len, words))), _MOST_EPOCHS)

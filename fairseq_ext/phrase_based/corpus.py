@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.lines import read_aligned, read_lines
 from fairseq_ext.formats.output import writing_text
 
@@ -53,7 +53,8 @@ def read_pairs(source: Path, target: Path) -> tuple[list[list[str]], list[list[s
 def read_links(path: Path, sources: Sequence[Sentence], targets: Sequence[Sentence]) -> list[Links]:
     lines = read_lines(path)
     if any(sources[len(lines) :]) or any(map(str.strip, lines[len(sources) :])):
-        raise InputError(f"{path} has {len(lines):,} lines for {len(sources):,} sentence pairs")
+        found, pairs = counted(len(lines), "line"), counted(len(sources), "sentence pair")
+        raise InputError(f"{path} has {found} for {pairs}")
     lines += [""] * (len(sources) - len(lines))
     return [
         _parse_links(line, len(source), len(target), f"{path}:{number}")
@@ -72,7 +73,7 @@ def _parse_links(line: str, source_words: int, target_words: int, place: str) ->
         if source >= source_words or target >= target_words:
             raise InputError(
                 f"{place}: link {text} is out of range for {source_words} source and "
-                f"{target_words} target words, counted from 0"
+                f"{counted(target_words, 'target word')}, counted from 0"
             )
         links.add((source, target))
     return sorted(links)

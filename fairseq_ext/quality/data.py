@@ -13,7 +13,7 @@ import numpy as np
 from fairseq_ext.corpus import cleaning
 from fairseq_ext.corpus.prepare import write_data
 from fairseq_ext.corpus.selecting import Settings
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.quality import examples
 from fairseq_ext.quality.examples import Example
@@ -94,8 +94,8 @@ def _clean(splits: dict[str, list[Example]]) -> int:
     ]
     if len(splits["train"]) < _FEWEST_EXAMPLES:
         raise InputError(
-            f"{len(splits['train'])} training examples are left after dropping the blank ones and "
-            f"those also in valid or test; at least {_FEWEST_EXAMPLES} are needed"
+            f"only {counted(len(splits['train']), 'training example')} left after dropping the "
+            f"blank ones and those also in valid or test; at least {_FEWEST_EXAMPLES} are needed"
         )
     return before - len(splits["train"])
 

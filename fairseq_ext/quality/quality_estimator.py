@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.quality import estimators
 from fairseq_ext.quality.words import Words, WordSplitter
 
@@ -39,7 +39,8 @@ class QualityEstimator:
 
     def predict_words(self, sources: list[Words], translations: list[Words]) -> list[float]:
         if len(sources) != len(translations):
-            raise InputError(f"{len(sources):,} sources, but {len(translations):,} translations")
+            found = counted(len(translations), "translation")
+            raise InputError(f"{counted(len(sources), 'source')}, but {found}")
         pairs = list(zip(sources, translations, strict=True))
         scores = [float(any(pair)) for pair in pairs]
         whole = [number for number, pair in enumerate(pairs) if all(pair)]

@@ -92,7 +92,7 @@ def test_bars_and_markers_in_the_text_are_escaped(tmp_path):
     [
         (["a", "b"], ["0-0", "0-1"], "align:2: link 0-1 is out of range"),
         (["a", "b"], ["0-0", "0:0"], "align:2: '0:0' is not a link"),
-        (["a", "b"], ["0-0"], "align has 1 lines for 2"),
+        (["a", "b"], ["0-0"], "align has 1 line for 2"),
         (["a", "b"], ["", ""], "no phrase pairs"),
         (["a"], ["0-0"], "same number of lines"),
         (["a", "b " * 1001], ["0-0", "0-0"], "src:2: 1,001 words"),

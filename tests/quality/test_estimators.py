@@ -85,7 +85,7 @@ def test_one_score_a_line_whatever_the_batch(out, labelled, system, tmp_path):
     alone = [estimator.predict([s], [t])[0] for s, t in zip(sources, translations, strict=True)]
     assert scores == pytest.approx(alone, abs=1e-5)
     assert estimator.predict([], []) == []
-    with pytest.raises(InputError, match="1 sources, but 0"):
+    with pytest.raises(InputError, match="1 source, but 0"):
         estimator.predict(["茶"], [])
 
 

@@ -140,6 +140,13 @@ def test_held_out_text_reaches_neither_examples_nor_corpus(cli, tmp_path):
     assert rows[:, [0, 1, 14, 15, 16]].tolist() == [[2, 3, 1, 1, 1], [0] * 5]
 
 
+def test_preparing_again_refuses_to_replace_its_own_parallel_text(cli, tmp_path):
+    labelled, out = toys.edited_translations(tmp_path / "toy", 60), tmp_path / "d"
+    command = "qe", "prepare", "-s", "zh", "-t", "en", "--train", labelled, "--out", out
+    cli(*command)
+    assert "would replace it" in cli(*command, "--parallel", out / "train", status=1)
+
+
 def test_the_folds_count_each_training_pair_once(cli, tmp_path):
     """An n-gram has a quartile only if seen three times, and a fold sees these words twice."""
     for split, numbers in ("train", range(30)), ("test", range(0, 30, 3)):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from fairseq_ext.cli.common import DEFAULT_ENCODER, add_encoding, filter_lines, positive, tell
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.output import protect_inputs
 from fairseq_ext.storage import check_folder, writing_folder
 from fairseq_ext.text.codec import Rules
 
@@ -69,6 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _train(args: Namespace) -> None:
     from fairseq_ext.formats.conllu import MOST_WORDS, read_conllu
 
+    protect_inputs(args.out, [Path(args.encoder)])
     rules = Rules(args.lang, "word")
     treebank = [found for path in args.treebanks for found in read_conllu(path, args.encoding)]
     valid = read_conllu(args.valid, args.encoding) if args.valid else []

@@ -8,6 +8,7 @@ from pathlib import Path
 from fairseq_ext.cli.common import DEFAULT_ENCODER, add_encoding, add_splits, positive, tell
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_aligned
+from fairseq_ext.formats.output import protect_inputs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -123,6 +124,7 @@ def _prepare(args: Namespace) -> None:
     from fairseq_ext.text.codec import Rules
     from fairseq_ext.text.languages import get_language
 
+    protect_inputs(args.out, [*args.train, *args.valid, *args.test, *args.parallel])
     source, target = (
         Rules(lang, get_language(lang).default_granularity, lowercase=True)
         for lang in (args.source_lang, args.target_lang)
@@ -138,6 +140,7 @@ def _prepare(args: Namespace) -> None:
 def _train(args: Namespace) -> None:
     from fairseq_ext.quality.folder import write_cross_encoder, write_svr
 
+    protect_inputs(args.out, [Path(args.encoder)])
     if args.system == "svr":
         write_svr(args.data, args.out, args.seed, tell)
     else:
