@@ -24,16 +24,20 @@ _FORMATS = {
 SUFFIXES = tuple(_FORMATS)
 
 
+def format_of(name: str) -> str:
+    """Identifies a file's format by its suffix, in any letter case."""
+    if (suffix := PurePath(name).suffix.lower()) not in _FORMATS:
+        raise InputError(f"{name}: can only translate files that end in {', '.join(SUFFIXES)}")
+    return _FORMATS[suffix]
+
+
 def read_document(
     content: bytes, name: str, languages: tuple[Language, Language], encoding: str = "utf-8"
 ) -> Document:
     """Parses a file in the format that the suffix of its name says."""
-    suffix = PurePath(name).suffix.lower()
-    if suffix not in _FORMATS:
-        raise InputError(f"{name}: can only translate files that end in {', '.join(SUFFIXES)}")
+    module, kind = format_of(name).split(".")
     if len(content) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{name} is over {MAX_DOCUMENT_BYTES:,} bytes, the limit for a document")
-    module, kind = _FORMATS[suffix].split(".")
     reader = getattr(import_module(f"fairseq_ext.formats.documents.{module}"), kind)
     return reader(content, name, languages, encoding)
 

@@ -12,7 +12,10 @@ _TIMING = r"[ \t]*\d[\d:,.]+ *--> *\d[\d:,.]+.*\n"
 _SIGNS = {
     "a Word document or another archive (.docx)": r"\APK\x03\x04",
     "WebVTT subtitles (.vtt)": r"\A\s*WEBVTT([ \t].*)?\n",
-    "SRT subtitles (.srt)": rf"\A\s*\d+ *\n{_TIMING}.*\S|^{_TIMING}(.+\n){{1,4}}\n(\d+ *\n)?{_TIMING}",
+    "SRT subtitles (.srt)": (
+        rf"\A\s*\d+ *\n{_TIMING}(.+\n){{0,3}}.+(\n *\n|\n?\Z)"
+        rf"|^{_TIMING}(.+\n){{1,4}}(\n+(\d+ *\n)?|\d+ *\n){_TIMING}"
+    ),
     "a PO file (.po)": r'^msgid +".*\n(".*\n)*msg(str|id_plural) +"',
     "an XLIFF file (.xlf)": r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<xliff\s",
     "an HTML page (.html)": (
