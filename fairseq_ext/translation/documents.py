@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document
@@ -42,13 +42,9 @@ def read_document(
     return reader(content, name, languages, encoding)
 
 
-def write_document(document: Document, translate: Callable[[list[str]], list[str]]) -> bytes:
-    """Translates a document. `translate` is called once, with each distinct line once."""
-    lines = list(dict.fromkeys(line for passage in document.passages for line in passage.lines))
-    translations = dict(zip(lines, translate(lines) if lines else [], strict=True))
-    for passage in document.passages:
-        passage.fill(translations)
-    return document.write()
+def load_document(path: Path, languages: tuple[Language, Language], encoding: str) -> Document:
+    with path.open("rb") as file:
+        return read_document(file.read(MAX_DOCUMENT_BYTES + 1), str(path), languages, encoding)
 
 
 def translate_document(
@@ -60,7 +56,8 @@ def translate_document(
 ) -> bytes:
     """The translation of a file whose `name` ends in one of `SUFFIXES`.
 
-    `translate` gets lines whose inline markup is written `<g id="1">…</g>` and `<x id="2"/>`.
+    `translate` is called once, with lines whose markup is `<g id="1">…</g>` and `<x id="2"/>`.
     `encoding` is that of a text file with no byte-order mark; its translation is in UTF-8.
     """
-    return write_document(read_document(content, name, languages, encoding), translate)
+    document = read_document(content, name, languages, encoding)
+    return document.translated(translate(document.lines) if document.lines else [])

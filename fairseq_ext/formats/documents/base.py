@@ -35,7 +35,7 @@ def declaring_utf8(text: str) -> str:
 
 
 class Document(ABC):
-    """A file that is read into `passages`, and written again once they are translated."""
+    """A file that is read into lines of text, and written again with their translations."""
 
     def __init__(
         self, content: bytes, name: str, languages: tuple[Language, Language], encoding: str
@@ -44,10 +44,19 @@ class Document(ABC):
         self.name = name
         self.source, self.target = languages
         self.encoding = encoding
-        self.passages: list[Passage] = []
+        self._passages: list[Passage] = []
         self._mark = next(filter(content.startswith, _MARKS), b"")
         self.mark_encoding = _MARKS.get(self._mark, "utf-8")
         self.read()
+        #: What there is to translate, in order, and each only once.
+        self.lines = list(dict.fromkeys(line for each in self._passages for line in each.lines))
+
+    def translated(self, translations: list[str]) -> bytes:
+        """The file, given a translation of each of `lines`. Call it only once."""
+        by_line = dict(zip(self.lines, translations, strict=True))
+        for passage in self._passages:
+            passage.fill(by_line)
+        return self.write()
 
     @abstractmethod
     def read(self) -> None:
@@ -58,8 +67,8 @@ class Document(ABC):
         """The file, with each passage's translation in place of its source."""
 
     def add(self, pieces: Iterable[Piece]) -> Passage:
-        self.passages.append(Passage(pieces))
-        return self.passages[-1]
+        self._passages.append(Passage(pieces))
+        return self._passages[-1]
 
     def decode(self) -> str:
         return decode(self.content, self.name, self.encoding)
