@@ -1,4 +1,4 @@
-"""How much of this machine is ours to use."""
+"""Measures the cores that this program may use, and tunes its use of memory."""
 
 import atexit
 import ctypes
@@ -15,14 +15,14 @@ _M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3  # from glibc's mall
 
 @cache
 def usable_cores() -> int:
-    """Physical cores, within any affinity mask or container quota."""
+    """Count the physical cores, within any affinity mask or container quota."""
     import joblib
 
     return int(joblib.cpu_count(only_physical_cores=True))
 
 
 def default_cores() -> int:
-    """For work that torch doesn't do: `OMP_NUM_THREADS`, as for torch, or else all."""
+    """Choose the threads for work outside torch: `OMP_NUM_THREADS`, or else every core."""
     chosen = os.environ.get("OMP_NUM_THREADS", "")
     return (chosen.isdecimal() and int(chosen)) or usable_cores()
 
@@ -36,7 +36,7 @@ class FreeCores:
         self._free_time = self._idle_and_own_time()
 
     def measure(self) -> float | None:
-        """The mean since the last measurement, or None if that was too recent to tell."""
+        """Return the mean since the last measurement, or None if that was too recent."""
         now = time.monotonic()
         if now - self._since < self._seconds:
             return None
@@ -68,5 +68,5 @@ def keep_freed_memory() -> None:
 
 
 def skip_last_collection() -> None:
-    """On its way out, Python searches torch's million objects for garbage, for up to a second."""
+    """Skip Python's garbage collection at exit, which takes up to a second with torch."""
     atexit.register(gc.freeze)

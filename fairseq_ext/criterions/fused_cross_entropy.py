@@ -29,7 +29,9 @@ class FusedCrossEntropyConfig(LabelSmoothedCrossEntropyCriterionConfig):
 
 @register_criterion("fused_cross_entropy", dataclass=FusedCrossEntropyConfig)
 class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
-    """Falls back on its parent for models and options that need the scores themselves.
+    """Computes the output layer and the loss together, a chunk of tokens at a time.
+
+    It falls back on its parent for models and options that need the scores themselves.
 
     `--r-drop` is after Liang et al. (2021). Each run takes the other's distribution as a fixed
     target, which near agreement gives the gradient of their symmetric divergence.
@@ -88,7 +90,7 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
 
 
 def _output_weights(decoder: Any) -> tuple[Tensor, Tensor | None] | None:
-    """The weight and bias of the decoder's output layer, if that is one linear map."""
+    """Return the weight and bias of the decoder's output layer, if that is one linear map."""
     if hasattr(decoder, "output_weights"):
         return decoder.output_weights()
     if isinstance(decoder, LSTMDecoder) and decoder.adaptive_softmax is None:

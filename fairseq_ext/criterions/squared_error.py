@@ -40,7 +40,7 @@ class SquaredError(FairseqCriterion):
 
 
 def _pearson(meters: dict[str, Any]) -> float:
-    """Over all batches, which the mean of their own correlations is not."""
+    """Compute the correlation over all batches from their sums. A mean of batches would differ."""
     n, x, y, xx, yy, xy = (meters[name].sum for name in _SUMS)
     spread = (n * xx - x * x) * (n * yy - y * y)
     return round((n * xy - x * y) / spread**0.5, 4) if spread > 0 else 0.0

@@ -7,7 +7,7 @@ from fairseq.data import BaseWrapperDataset
 
 class Annotated(BaseWrapperDataset):
     def annotate(self, batch: dict[str, Any], numbers: list[int]) -> None:
-        """`numbers` says which sentence is in each row."""
+        """Add to `batch`. `numbers` says which sentence is in each row."""
         raise NotImplementedError
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:

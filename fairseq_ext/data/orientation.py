@@ -21,7 +21,7 @@ def phrase_batch(phrases: Phrases, rows: list[int] | slice) -> dict[str, Tensor]
 
 
 class OrientationDataset(FairseqDataset):
-    """An item is only its number, and a batch is gathered at once. Each counts as one token."""
+    """Serves phrase pairs. An item is only its number, and counts as one token."""
 
     def __init__(self, examples: Examples) -> None:
         self.examples = examples

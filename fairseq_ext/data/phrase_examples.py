@@ -30,7 +30,7 @@ class SideLayout(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """What a classifier reads and predicts. Its checkpoints hold this too."""
+    """Describes what a classifier reads and predicts. Its checkpoints hold a copy."""
 
     classes: int
     sides: list[SideLayout]  # the target, and perhaps the source

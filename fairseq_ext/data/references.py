@@ -10,7 +10,7 @@ from fairseq_ext.formats.lines import read_lines
 
 
 class WithReferences(Annotated):
-    """The token numbers won't do as references: they have `<unk>` for every new word."""
+    """Adds each pair's reference as text, since its tokens have `<unk>` for every new word."""
 
     def __init__(self, dataset: FairseqDataset, text: Path) -> None:
         super().__init__(dataset)

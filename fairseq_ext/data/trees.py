@@ -14,7 +14,7 @@ from fairseq_ext.text.trees import Links
 
 
 def lay_out(links: Sequence[Links], real: Tensor) -> Tensor:
-    """`batch × length × 2`. Following the tokens' own mask, it can't pad on the other side."""
+    """Pad the sentences' links to `batch × length × 2`, following the tokens' mask `real`."""
     grid = real.new_zeros(*real.shape, 2, dtype=torch.int16)
     grid[real] = torch.from_numpy(np.concatenate(links)).to(real.device)
     return grid

@@ -11,7 +11,7 @@ _Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Attachment:
-    """F1 in percent, which is accuracy if the words were given. Punctuation counts."""
+    """F1 scores in percent, which are accuracies if the words were given. Punctuation counts."""
 
     words: float
     uas: float
@@ -19,7 +19,7 @@ class Attachment:
 
 
 def attachment_scores(gold: Sequence[Tree], found: Sequence[Tree]) -> Attachment:
-    """Words are matched by the letters that they cover, so the two may be cut differently."""
+    """Score trees against gold ones, matching words by the letters that they cover."""
     right = [0, 0, 0]
     for ours, theirs in zip(map(_arcs, found), map(_arcs, gold), strict=True):
         for depth in range(3):

@@ -1,4 +1,4 @@
-"""Systems scored on one test set, with intervals and paired significance."""
+"""Scores systems on one test set, with intervals and paired significance."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Predicted scores against true ones, with bootstrap intervals."""
+"""Measures how well predicted scores agree with true ones, with bootstrap intervals."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Estimate:
 
 
 def pearson(x: _Scores, y: _Scores) -> float:
-    """0 if either side is constant."""
+    """Return Pearson's correlation, or 0 if either side is constant."""
     x, y = x - x.mean(), y - y.mean()
     spread = np.sqrt((x * x).sum() * (y * y).sum())
     return float((x * y).sum() / spread) if spread > 1e-12 else 0.0

@@ -32,7 +32,7 @@ class Metrics:
 
     @cached_property
     def ter(self) -> TER:
-        """TER counts words between spaces, so a language without them borrows BLEU's tokens."""
+        """TER, which counts BLEU's tokens in a language without spaces."""
         ter = TER()
         if not self._language.spaced or self._language.bleu_tokenizer == "char":
             bleu = self.bleu

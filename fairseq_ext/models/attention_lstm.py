@@ -71,7 +71,7 @@ class Decoder(FairseqIncrementalDecoder):
         encoder_out: Encoded,
         incremental_state: dict[str, Any] | None = None,
     ) -> tuple[Tensor, dict[str, list[Tensor]]]:
-        """`batch × steps × H`, and attention as `batch × steps × source length`."""
+        """Return features `batch × steps × H`, and attention `batch × steps × source length`."""
         if incremental_state:
             state, source = incremental_state["state"], incremental_state["source"]
             prev_output_tokens = prev_output_tokens[:, -1:]
@@ -100,7 +100,7 @@ class Decoder(FairseqIncrementalDecoder):
         remembered["source"] = Source(*_select(remembered["source"], order))
 
     def keep_hypotheses(self, remembered: dict[str, Any], order: Tensor) -> None:
-        """Each sentence must be left with as many as any other, in adjacent rows."""
+        """Keep the hypotheses in `order`: equally many for each sentence, in adjacent rows."""
         remembered["state"] = State(*_select(remembered["state"], order))
 
 

@@ -56,7 +56,7 @@ class Encoder(lowres_transformer.Encoder):
             raise InputError("--parent-ignoring must be at least 0 and below 1")
 
     def tree_weights(self, links: Tensor) -> Tensor:
-        """D, `batch × length × length`."""
+        """Compute the matrix D of `modules.dependency`, as `batch × length × length`."""
         return batch_weights(links, self._variance, self._lambdas)
 
     def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:

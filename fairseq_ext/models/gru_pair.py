@@ -76,7 +76,7 @@ class Decoder(FairseqIncrementalDecoder):
 
 @register_model("gru_pair", dataclass=GRUPairConfig)
 class GRUPair(BaseFairseqModel):
-    """Weights are named by language, so one checkpoint loads for either direction."""
+    """Holds both directions. Weights are named by language, so one checkpoint loads for either."""
 
     def __init__(self, cfg: GRUPairConfig, dictionaries: dict[str, Dictionary]) -> None:
         super().__init__()

@@ -60,7 +60,7 @@ def _shape(cfg: TransformerConfig, side: EncDecBaseConfig) -> LayerShape:
 
 
 def _embed(side: Any, tokens: Tensor, layout: Layout, **position_options: Any) -> Tensor:
-    """The input of an encoder or decoder, `rows × C`."""
+    """Embed tokens and positions as the input of an encoder or decoder, `rows × C`."""
     x = side.embed_scale * side.embed_tokens(tokens[:, -1:] if position_options else tokens)
     if side.embed_positions is not None:
         x = x + side.embed_positions(tokens, **position_options)
@@ -87,7 +87,7 @@ class Encoder(TransformerEncoderBase):
         return Encoded(x if self.layer_norm is None else self.layer_norm(x), packing)
 
     def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:
-        """What multiplies the attention scores, for each layer that has such weights."""
+        """Return factors for the attention scores, by layer. A plain Transformer has none."""
         return {}
 
     def reorder_encoder_out(self, encoded: Encoded, order: Tensor) -> Encoded:
@@ -95,7 +95,7 @@ class Encoder(TransformerEncoderBase):
         return encoded._replace(sentences=sentences)
 
     def upgrade_state_dict_named(self, state: dict[str, Tensor], name: str) -> None:
-        """fairseq's version looks in the layers for formats that these never had."""
+        """Do nothing. fairseq's version looks for old formats that these layers never had."""
 
 
 class Decoder(TransformerDecoderBase):
@@ -113,8 +113,8 @@ class Decoder(TransformerDecoderBase):
         incremental_state: dict[str, Any] | None = None,
         **unused: Any,
     ) -> tuple[Tensor, dict[str, list[Tensor | None]]]:
-        """`batch × steps × C` and, outside training, the last layer's mean attention as
-        `batch × steps × source length`."""
+        """Return features `batch × steps × C` and, outside training, the last layer's mean
+        attention as `batch × steps × source length`."""
         memory = {} if incremental_state is None else incremental_state
         if not memory:
             self._remember_source(memory, encoder_out)
@@ -153,7 +153,8 @@ class Decoder(TransformerDecoderBase):
         memory["past_bias"] = memory["past_bias"].index_select(0, order)
 
     def reorder_incremental_state_scripting(self, memory: dict[str, Any], order: Tensor) -> None:
-        """In fairseq's search, each hypothesis has the place of a sentence."""
+        """Reorder the memory for fairseq's own search, which treats each hypothesis as a
+        sentence."""
         self.keep_hypotheses(memory, order)
         if len(order) == len(memory["bias"]):  # No sentence has finished.
             _select(memory, order, "past")
@@ -197,7 +198,7 @@ class LowResourceTransformer(TransformerModel):
 
 @register_model_architecture("lowres_transformer", "lowres_transformer")
 def small_architecture(args: Namespace) -> None:
-    """3+3 layers of width 256, with 4 heads; otherwise fairseq's defaults."""
+    """Default to 3+3 layers of width 256 with 4 heads, and otherwise to fairseq's settings."""
     defaults = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 1024}
     for side in ("encoder", "decoder"):
         defaults |= {f"{side}_layers": 3, f"{side}_attention_heads": 4}

@@ -1,4 +1,4 @@
-"""`orientation_rnn` and `orientation_mlp`: from a phrase's vectors to its orientations."""
+"""`orientation_rnn` and `orientation_mlp`: predict a phrase pair's orientations from vectors."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -25,7 +25,8 @@ class OrientationModelConfig(FairseqDataclass):
 
 
 def _standardize(vectors: Tensor) -> Tensor:
-    """Phrase vectors are far shorter than word vectors, and grow with the phrase."""
+    """Normalise each vector. Phrase vectors are far shorter than word vectors, and vary in
+    length."""
     return layer_norm(vectors, vectors.shape[-1:], eps=1e-8)
 
 
@@ -95,7 +96,7 @@ class OrientationModel(BaseFairseqModel):
         return cls(cfg, task.layout)
 
     def forward(self, sides: list[dict[str, Tensor]]) -> Tensor:
-        """Log-probabilities: `batch × directions × classes`."""
+        """Return log-probabilities, `batch × directions × classes`."""
         parts = [
             read(**side)
             for readers in (self.encoders, self.edges)

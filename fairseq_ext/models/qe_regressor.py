@@ -51,7 +51,8 @@ class QERegressor(BaseFairseqModel):
         return cls(RegressorNetwork(shape, cfg.dropout), not cfg.fine_tune)
 
     def forward(self, numbers: list[int], features: Tensor, **tokens: Any) -> Tensor:
-        """`numbers` name the examples, so that frozen encoders read each only once."""
+        """Predict HTER. `numbers` name the examples, so that frozen encoders read each only
+        once."""
         if not (self._frozen and self.training):
             return self.network(self.network.vectors(**tokens), features)
         known = self._training_vectors

@@ -85,7 +85,7 @@ class _Decoder(LSTMDecoder):
         return x, None
 
     def _stepwise_layers(self, embedded: Tensor) -> list[StepwiseLinear]:
-        """For each layer, the map from [what feeds it; its last hidden state] to its gates."""
+        """Build each layer's map from [its input; its last hidden state] to its gates."""
         steps, batch, size = embedded.shape
         layers: list[StepwiseLinear] = []
         for cell in self.layers:

@@ -13,7 +13,7 @@ _VECTOR_FLOATS = 16
 
 
 class Attention(nn.Module):
-    """softmax(QKᵀ/√D ⊙ score_weights + bias) · V, as plain batched products.
+    """Computes softmax(QKᵀ/√D ⊙ score_weights + bias) · V as plain batched products.
 
     On a CPU and at sentence lengths, these are several times faster to differentiate than
     `scaled_dot_product_attention`.
@@ -33,7 +33,7 @@ class Attention(nn.Module):
         nn.init.zeros_(self.out_proj.bias)
 
     def project(self, x: Tensor, layout: Layout, parts: str) -> tuple[Tensor, ...]:
-        """Any of "q", "k" and "v" from one product, each `batch × heads × width × D`."""
+        """Compute any of "q", "k" and "v" in one product, each `batch × heads × width × D`."""
         projections = [getattr(self, f"{part}_proj") for part in parts]
         if len(parts) == 1 or len(x) < FEWEST_ROWS:  # Joining the weights pays only on many rows.
             return tuple(layout.split_heads(p(x), 1, self.heads).squeeze(0) for p in projections)
@@ -62,7 +62,10 @@ class Attention(nn.Module):
 
 
 def _softmax(scores: Tensor) -> Tensor:
-    """On a CPU, rows shorter than one vector register take ten times as long as full ones."""
+    """Take the softmax over keys, padding short rows to the size of a vector register.
+
+    On a CPU, shorter rows take ten times as long as full ones.
+    """
     keys = scores.size(3)
     if keys >= _VECTOR_FLOATS or not scores.is_cpu:
         return scores.softmax(3)

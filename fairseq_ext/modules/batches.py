@@ -1,5 +1,4 @@
-"""Batches of one length, for the networks that fairseq doesn't train. No sentence is padded to
-suit its batch mates."""
+"""Batches and a rate schedule for the networks that fairseq doesn't train."""
 
 import random
 from collections import defaultdict
@@ -11,7 +10,10 @@ import torch
 def equal_batches(
     lengths: Sequence[int], size: int, rng: random.Random | None = None
 ) -> list[list[int]]:
-    """Numbers of items, in batches whose lengths add up to at most about `size`."""
+    """Group item numbers into batches of one length, with about `size` tokens at most.
+
+    No sentence needs padding, so its result doesn't depend on the others.
+    """
     order = rng.sample(range(len(lengths)), len(lengths)) if rng else range(len(lengths))
     by_length = defaultdict(list)
     for number in order:
@@ -28,7 +30,10 @@ def equal_batches(
 def scheduled(
     optimizer: torch.optim.Optimizer, batches: list[list[int]], epoch: int, epochs: int
 ) -> Iterator[list[int]]:
-    """An epoch's batches. The rate rises over the first twentieth of training and falls to 0."""
+    """Yield an epoch's batches, and set the learning rate before each.
+
+    The rate rises over the first twentieth of training, and then falls to 0.
+    """
     for number, batch in enumerate(batches):
         done = (epoch + (number + 0.5) / len(batches)) / epochs
         for group in optimizer.param_groups:

@@ -23,7 +23,9 @@ def linear_cross_entropy(
     smoothing: float,
     consistency: float = 0.0,
 ) -> tuple[Tensor, Tensor]:
-    """Summed loss, and the same without smoothing, for `tokens × C` features and a `V × C` weight.
+    """Return the summed loss, and the same without smoothing.
+
+    `features` is `tokens × C` and `weight` is `V × C`.
 
     As in fairseq, the target gets probability 1 - smoothing and the other V - 1 share the rest.
 

@@ -26,7 +26,7 @@ def dependency_weights(
     variance: float = 1.0,
     lambdas: Sequence[float] = DEFAULT_LAMBDAS,
 ) -> Tensor:
-    """D for one sentence: a row and a column for each piece, and for the end of the sentence.
+    """Compute D for one sentence, with a row and a column for each piece and for its end.
 
     `heads` are as in CoNLL-U, and `pieces` says how many pieces each word has.
     """
@@ -48,7 +48,7 @@ def check_settings(variance: float, lambdas: Sequence[float]) -> None:
 
 
 def batch_weights(links: Tensor, variance: float, lambdas: Sequence[float]) -> Tensor:
-    """From `batch × length × 2` links (see `text.trees`) to `batch × length × length`."""
+    """Compute D, `batch × length × length`, from `batch × length × 2` links (`text.trees`)."""
     positions = torch.arange(links.size(1), device=links.device)
     # A word goes by the position of its first piece.
     word, parent = (links + positions[:, None]).unbind(2)

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 
 class Dropout(nn.Module):
-    """On a CPU the rate is rounded to 256ths, and the scale matches the rounded rate.
+    """Stands in for the dropout module of any fairseq model.
 
-    It can stand in for the dropout module of any fairseq model.
+    On a CPU the rate is rounded to 256ths, and the scale matches the rounded rate.
     """
 
     def __init__(self, p: float) -> None:
@@ -29,7 +29,7 @@ class Dropout(nn.Module):
         return x * kept.view(x.shape).to(x.dtype).mul_(256 / (256 - self._dropped_bytes))
 
     def make_generation_fast_(self, retain_dropout: bool = False, **unused: object) -> None:
-        """How `fairseq-generate --retain-dropout` reaches a module."""
+        """Keep dropout on in search if `fairseq-generate --retain-dropout` asks for it."""
         self.apply_during_inference = retain_dropout
 
     def extra_repr(self) -> str:

@@ -12,7 +12,8 @@ class GRU(nn.GRUCell):
     """torch's cell and weights, run over a sequence in our faster loop."""
 
     def run(self, x: Tensor, state: Tensor | None = None, padding: Tensor | None = None) -> Tensor:
-        """`batch × length × E` to `length × batch × H`. Padding leaves the state as it was."""
+        """Map `batch × length × E` to states `length × batch × H`. Padding leaves a state as it
+        was."""
         size = self.hidden_size
         inputs = nn.functional.linear(x.transpose(0, 1), self.weight_ih, self.bias_ih)
         gate_inputs, candidate_inputs = inputs.split([2 * size, size], 2)
@@ -41,7 +42,7 @@ class SentenceEncoder(nn.Module):
         nn.init.constant_(self.gru.bias_hh[size : 2 * size], 2)
 
     def forward(self, tokens: Tensor, mean: bool = False) -> Tensor:
-        """The state after the last token, `batch × H`, or else the mean of the embeddings."""
+        """Return the state after the last token, `batch × H`, or the `mean` of the embeddings."""
         x, padding = self.embedding(tokens), tokens == PAD
         if mean:
             return x.masked_fill(padding[..., None], 0).sum(1) / (~padding).sum(1, keepdim=True)

@@ -51,7 +51,7 @@ class Muon(torch.optim.AdamW):
         return super().step(closure)
 
     def _look_ahead(self, weight: Tensor) -> Tensor:
-        """Nesterov's momentum."""
+        """Update a weight's momentum, and return Nesterov's look-ahead gradient."""
         assert weight.grad is not None
         state = self.state[weight]
         if not state:

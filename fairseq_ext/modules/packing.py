@@ -30,7 +30,7 @@ class _Route(NamedTuple):
 
 
 class _Move(torch.autograd.Function):
-    """`spread` or `collect`. Autograd's own gradient would be a slow scatter-add."""
+    """Spreads or collects rows. Autograd's own gradient would be a slow scatter-add."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, route: _Route, spread: bool) -> Tensor:
@@ -43,7 +43,7 @@ class _Move(torch.autograd.Function):
 
 
 class Packing:
-    """Where the real tokens of a `batch × length` grid lie. Padding may be on either side.
+    """Maps the real tokens of a `batch × length` grid to rows. Padding may be on either side.
 
     A few spare rows follow the real ones. They stand in for padding in the grid, and no
     gradient reaches them.
@@ -108,7 +108,7 @@ class Packing:
 
 
 class NewestTokens(NamedTuple):
-    """What stands in for a `Packing` in a search step, when each row is one hypothesis.
+    """Stands in for a `Packing` in a search step, when each row is one hypothesis.
 
     A sentence's hypotheses are adjacent, and stand side by side in the grid as its tokens would.
     """
@@ -119,7 +119,7 @@ class NewestTokens(NamedTuple):
 
     @classmethod
     def after(cls, past_bias: Tensor, batch: int) -> "NewestTokens":
-        """`past_bias` has a row for each hypothesis, and a column for each earlier key."""
+        """Extend `past_bias`, `hypotheses × earlier keys`, by the keys of this step."""
         width = len(past_bias) // batch
         own = (1 - torch.eye(width, device=past_bias.device)) * _MASKED
         past_bias = past_bias.view(batch, 1, width, past_bias.size(1))

@@ -12,7 +12,7 @@ def default_device(name: str | None = None) -> torch.device:
 
 @cache
 def has_native_bf16(device: torch.device) -> bool:
-    """Emulated bf16 is slower than fp32, so only instructions made for it count."""
+    """Whether the device has bf16 instructions. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
@@ -24,11 +24,11 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 def product_dtype(x: Tensor) -> torch.dtype:
-    """The type in which a matrix product with `x` would run now."""
+    """Return the type in which a matrix product with `x` would run now."""
     kind = x.device.type
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
 
 
 def round_up(size: int, multiple: int) -> int:
-    """The CPU compiles a bf16 kernel for each new shape, so we keep to a few round sizes."""
+    """Round a size up. The CPU compiles a bf16 kernel for each shape, so few shapes are faster."""
     return -(-size // multiple) * multiple

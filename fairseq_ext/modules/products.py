@@ -1,5 +1,7 @@
-"""Linear layers that a search can give to oneDNN. In fp32 torch gives them to MKL, which is
-half as fast on AMD CPUs."""
+"""Linear layers that run on oneDNN during a search.
+
+In fp32 torch would use MKL, which is half as fast on AMD CPUs.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +21,10 @@ _LAID_OUT: ContextVar[dict[Tensor, Tensor] | None] = ContextVar("laid_out", defa
 
 @contextmanager
 def fast_products(weight: Tensor) -> Iterator[None]:
-    """For work without gradients, on a model with weights like this one that don't change."""
+    """Run `linear` on oneDNN within the block, if the model's weights are fp32 on a CPU.
+
+    `weight` is any one of them. They must not change in the block, and get no gradients.
+    """
     suits = weight.is_cpu and weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
     token = _LAID_OUT.set({} if suits and torch.backends.mkldnn.is_available() else None)
     try:

@@ -24,7 +24,7 @@ def _initialize(size: int, *layers: nn.Linear) -> None:
 
 
 class LSTM(nn.Module):
-    """One forward layer."""
+    """A one-layer, left-to-right LSTM."""
 
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()

@@ -38,7 +38,7 @@ class RegressorNetwork(nn.Module):
         self.dropout = Dropout(dropout)
 
     def vectors(self, sources: Tensor, translations: Tensor) -> Tensor:
-        """From the tokens of both sides, padded on either side."""
+        """Encode the padded tokens of both sides, and join their sentence vectors."""
         sides = zip(self.encoders, (sources, translations), strict=True)
         return torch.cat([encode(tokens, self.shape.mean_vectors) for encode, tokens in sides], 1)
 
@@ -50,8 +50,10 @@ class RegressorNetwork(nn.Module):
 
 
 class _Standardise(nn.Module):
-    """By running statistics, in training too. A batch holds sentences of one length, and batch
-    normalisation would hide that length."""
+    """Standardises its input by running statistics, in training too.
+
+    A batch holds sentences of one length, and batch normalisation would hide that length.
+    """
 
     mean: Tensor
     variance: Tensor

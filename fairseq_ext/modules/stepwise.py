@@ -1,4 +1,4 @@
-"""Parts for time loops that hold only what has to be in them.
+"""Parts for recurrent layers that keep as little work as possible inside the time loop.
 
 Inputs are projected for all steps at once. The recurrent weights' gradient is one large
 product after the loop, instead of a small one in every step.
@@ -52,7 +52,7 @@ class StepwiseLinear:
 
 
 def tanh(x: Tensor) -> Tensor:
-    """2·sigmoid(2x) - 1. torch's own is ten times slower than its sigmoid on some CPUs."""
+    """Compute tanh as 2·sigmoid(2x) - 1, which is ten times faster than torch's on some CPUs."""
     return _MINUS_ONE.add((x + x).sigmoid_(), alpha=2)
 
 
@@ -85,15 +85,15 @@ class _Cell(torch.autograd.Function):
 
 
 def advance(gates: Tensor, cell: Tensor) -> State:
-    """`gates` is `batch × 4H`, in torch's order: input, forget, candidate, output."""
+    """Take one LSTM step. `gates` is `batch × 4H`: input, forget, candidate and output."""
     return State(*_Cell.apply(gates, cell))
 
 
 def run_lstm(inputs: Tensor, weight: Tensor, padding: Tensor) -> tuple[Tensor, State]:
-    """One forward layer. Padding, on either side, leaves the state as it was.
+    """Run one left-to-right LSTM layer. Padding, on either side, leaves the state as it was.
 
-    From projected inputs `length × batch × 4H`, the recurrent weight and `batch × length`
-    padding: outputs `length × batch × H`, and the state after the last token.
+    It takes projected inputs `length × batch × 4H`, the recurrent weight and `batch × length`
+    padding. It returns outputs `length × batch × H`, and the state after the last token.
     """
     gates = StepwiseLinear(weight, inputs)
     zeros = weight.new_zeros(len(padding), weight.size(1))

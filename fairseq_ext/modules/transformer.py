@@ -65,7 +65,7 @@ class _Layer(nn.Module):
 
 class EncoderLayer(_Layer):
     def forward(self, x: Tensor, packing: Packing, score_weights: Tensor | None = None) -> Tensor:
-        """`score_weights` multiplies the attention scores: `batch × heads × width × width`."""
+        """Encode `rows × C`. `score_weights`, `batch × heads × width × width`, scales attention."""
         norm = self.self_attn_layer_norm
         heads = self.self_attn.project(self._enter(x, norm), packing, "qkv")
         attended, _ = self.self_attn(*heads, packing, packing.padding_bias, score_weights)

@@ -1,4 +1,4 @@
-"""Tensors on disk as safetensors, a format that can't hold code."""
+"""Stores tensors as safetensors, a format that can't hold code."""
 
 from pathlib import Path
 

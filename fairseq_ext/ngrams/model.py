@@ -30,7 +30,7 @@ class Level(NamedTuple):
     backoffs: NDArray[np.float32]
 
     def find(self, keys: Indices) -> Indices:
-        """The place of each key, or -1."""
+        """Return the place of each key, or -1."""
         if not len(self.keys):
             return np.full(len(keys), -1)
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
@@ -44,13 +44,16 @@ class NgramModel:
 
     @cached_property
     def numbers(self) -> dict[str, int]:
-        """Of the words that text may hold. A literal `<s>` or `</s>` is just an unknown word."""
+        """The number of each word. In text, a literal `<s>` or `</s>` is an unknown word."""
         return _number(self.words)
 
     @classmethod
     def estimate(cls, sentences: Sequence[Sequence[str]], order: int) -> Self:
-        """p(w | h) = (c(hw) - D) / c(h) + γ(h) p(w | h without its first word), down to a uniform
-        distribution, where γ(h) is the share of h's count that the discounts D took."""
+        """Estimate a model of this order from tokenised sentences.
+
+        p(w | h) = (c(hw) - D) / c(h) + γ(h) p(w | h without its first word), down to a uniform
+        distribution, where γ(h) is the share of h's count that the discounts D took.
+        """
         if not sentences:
             raise InputError("a language model needs at least one sentence")
         words = list(dict.fromkeys(chain(MARKERS, chain.from_iterable(sentences))))
@@ -74,7 +77,7 @@ class NgramModel:
         return cls(words, levels)
 
     def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.float64]:
-        """log10 p of each sentence, its `</s>` included."""
+        """Return log10 p of each sentence, its `</s>` included."""
         tokens = _flatten(sentences, self.numbers)
         starts = tokens == START
         scores = self.levels[0].log_probabilities[tokens].astype(np.float64)
@@ -93,7 +96,7 @@ def _number(words: list[str]) -> dict[str, int]:
 
 
 def _flatten(sentences: Sequence[Sequence[str]], numbers: dict[str, int]) -> Indices:
-    """All the sentences in one array, each between its two markers."""
+    """Number all the sentences in one array, each between its two markers."""
     known = map(numbers.get, chain.from_iterable(sentences), repeat(UNKNOWN))
     lengths = np.fromiter(map(len, sentences), np.int64)
     ends = np.cumsum(lengths)
@@ -102,8 +105,8 @@ def _flatten(sentences: Sequence[Sequence[str]], numbers: dict[str, int]) -> Ind
 
 
 def _count(tokens: Indices, size: int, order: int) -> list[tuple[Indices, Indices, Indices]]:
-    """For each level: its keys, each n-gram's place in the level below once its first word is
-    gone, and its count.
+    """Count the n-grams. For each level, return its keys, each n-gram's place in the level below
+    once its first word is gone, and its count.
 
     Below the top level an n-gram counts the different words seen before it, unless it begins
     a sentence.
@@ -127,7 +130,7 @@ def _count(tokens: Indices, size: int, order: int) -> list[tuple[Indices, Indice
 
 
 def _discounts(counts: Indices) -> NDArray[np.float64]:
-    """For counts of 0, 1, 2 and more. A small corpus can't estimate them, and gets fixed ones."""
+    """Estimate the discounts for counts of 0, 1, 2 and more. A small corpus gets fixed ones."""
     n = np.bincount(counts.clip(max=5), minlength=5)
     if not n[1:4].all():
         return _FALLBACK_DISCOUNTS

@@ -12,7 +12,7 @@ _INNER = "inner matrices"
 
 
 def mark_inner_matrices(model: nn.Module) -> None:
-    """Those of the layers, as opposed to embeddings and the output layer.
+    """Mark the matrices that Muon steps: the layers', but not embeddings or the output layer.
 
     fairseq gives an optimiser no names, but keeps `param_group`, even on its fp32 copies.
     """

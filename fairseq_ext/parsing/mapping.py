@@ -19,7 +19,7 @@ _NEIGHBOURS = 10
 
 
 def anchors(sentences: Sequence[list[str]], vectors: Sequence[Tensor]) -> Tensor:
-    """The mean vector of each frequent word: `words × layers × C`."""
+    """Average the vectors of each frequent word, as `words × layers × C`."""
     words = [word.lower() for sentence in sentences for word in sentence]
     frequent = [pair for pair in Counter(words).most_common(_ANCHORS) if pair[1] >= _LEAST_COUNT]
     rows = {word: row for row, (word, _) in enumerate(frequent)}
@@ -31,7 +31,7 @@ def anchors(sentences: Sequence[list[str]], vectors: Sequence[Tensor]) -> Tensor
 
 
 def learn_map(source: Tensor, target: Tensor) -> Tensor:
-    """An orthogonal W for which `source @ W` lies among `target`. Both are `words × C`."""
+    """Learn an orthogonal W that takes `source @ W` near `target`. Both are `words × C`."""
     source, target = (nn.functional.normalize(side, dim=1) for side in (source, target))
 
     def closeness(mapping: Tensor) -> float:
@@ -46,7 +46,10 @@ def learn_map(source: Tensor, target: Tensor) -> Tensor:
 
 
 def _adversarial_maps(source: Tensor, target: Tensor) -> Iterator[Tensor]:
-    """From the identity on, as a multilingual encoder has brought the languages close already."""
+    """Yield the map after each round of adversarial training.
+
+    It starts from the identity, as a multilingual encoder has brought the languages close already.
+    """
     size = source.size(1)
     mapping = torch.eye(size, device=source.device, requires_grad=True)
     judge = nn.Sequential(
@@ -87,8 +90,11 @@ def _nearest_rotation(matrix: Tensor) -> Tensor:
 
 
 def _mutual_neighbours(source: Tensor, target: Tensor) -> tuple[Tensor, Tensor, float]:
-    """The pairs that choose each other by CSLS, which discounts words that are close to many,
-    and the mean cosine between every source word and its choice."""
+    """Find the pairs of words that are each other's nearest neighbours by CSLS.
+
+    CSLS discounts words that are close to many. The third result is the mean cosine between every
+    source word and its nearest neighbour.
+    """
     cosine = source @ target.T
     nearest = min(_NEIGHBOURS, *cosine.shape)
     crowding = (cosine.topk(nearest, side).values.mean(side, keepdim=True) for side in (0, 1))

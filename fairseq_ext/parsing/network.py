@@ -15,7 +15,7 @@ _FARTHEST = 15  # Arcs longer than this share one score for their length.
 
 
 class BiaffineNetwork(nn.Module):
-    """Takes batches without padding: `batch × words × layers × C`. Position 0 is the root."""
+    """Scores arcs and labels from unpadded `batch × words × layers × C`. Position 0 is the root."""
 
     def __init__(self, input_size: int, labels: int) -> None:
         super().__init__()
@@ -44,7 +44,7 @@ class BiaffineNetwork(nn.Module):
         return torch.stack(list(losses)).sum()
 
     def parse(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """Heads and labels, `batch × words`, of the best trees that have one root."""
+        """Return the heads and labels, `batch × words`, of the best trees that have one root."""
         arcs, dependent, head = self._score_arcs(vectors)
         # The decoder keeps to one root only if the lowest score is negative.
         trees = map(chuliu_edmonds_one_root, (arcs.log_softmax(2) - 1).cpu().numpy())
@@ -52,7 +52,7 @@ class BiaffineNetwork(nn.Module):
         return heads, self._score_labels(dependent, head, heads).argmax(2)
 
     def _score_arcs(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Scores `batch × dependents × heads`, and each word as a label's dependent and head."""
+        """Return scores `batch × dependents × heads`, and the two vectors for labelling."""
         x = self.read(self.dropout(nn.functional.layer_norm(vectors, vectors.shape[3:]).flatten(2)))
         if self.training:
             x = x * (torch.rand_like(x[..., :1]) > _WORD_DROPOUT)
@@ -71,7 +71,7 @@ class BiaffineNetwork(nn.Module):
         return arcs.masked_fill(offsets == 0, -torch.inf), for_labels[0], for_labels[1]
 
     def _score_labels(self, dependent: Tensor, head: Tensor, heads: Tensor) -> Tensor:
-        """`batch × words × labels`, for the arcs to `heads`."""
+        """Score the labels of the arcs to `heads`, as `batch × words × labels`."""
         dependent, head = (nn.functional.pad(x, (0, 1), value=1) for x in (dependent, head))
         head = head.take_along_dim(heads[..., None], 1)
         maps = self.label(dependent[:, 1:]).unflatten(2, (_LABEL_SIZE + 1, -1))

@@ -1,4 +1,4 @@
-"""Words to trees: a frozen multilingual encoder, an optional map, and the biaffine network."""
+"""Parses words with a frozen multilingual encoder, an optional map, and the biaffine network."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,7 +69,7 @@ class Parser:
 
     @torch.no_grad()
     def encode(self, sentences: Sequence[list[str]]) -> list[Tensor]:
-        """`words × layers × C` for each sentence, in bf16 and before the map."""
+        """Encode each sentence as `words × layers × C`, in bf16 and before the map."""
         keep_freed_memory()
         windows = [self._windows(self.encoder.split(words)) for words in sentences]
         flat = [window for sentence in windows for window in sentence]
@@ -101,7 +101,7 @@ class Parser:
         return [trees[number] for number in range(len(sentences))]
 
     def _windows(self, words: Words) -> list[Words]:
-        """A sentence too long for the encoder is encoded in parts, and still parsed whole."""
+        """Cut a sentence into parts that fit the encoder. It is still parsed whole."""
         windows: list[Words] = [[]]
         pieces = 0
         for word in words:

@@ -1,4 +1,4 @@
-"""The parser that a data or model folder holds for new text."""
+"""Loads the parser that a data or model folder holds for new text."""
 
 import random
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from fairseq_ext.text.trees import TREES_FILE, Tree, TreeSource
 
 
 class RandomTrees:
-    """A control: trees that say nothing about the sentence, but are the same each time."""
+    """Draws a random tree for each sentence, the same one each time, as a control."""
 
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
         return list(map(self._draw, sentences))
@@ -30,7 +30,7 @@ class RandomTrees:
 
 
 def trained(folder: Path, lang: str) -> TreeSource:
-    """A folder from `fairseq-ext parser train`, which must be for this language."""
+    """Load a folder from `fairseq-ext parser train`, which must be for this language."""
     check_folder(folder, "parser")
     if (found := canonical_code(read_json(folder / TREES_FILE)["lang"])) != lang:
         raise InputError(f"{folder} is a parser for {found}, not {lang}")
@@ -38,7 +38,7 @@ def trained(folder: Path, lang: str) -> TreeSource:
 
 
 def load(folder: Path, device: str | None = None) -> TreeSource:
-    """Imports only the libraries of the kind that it finds; they take seconds."""
+    """Load a folder's parser, importing only the libraries that its kind needs."""
     match read_json(files(folder)[0]):
         case {"kind": "biaffine"}:
             from fairseq_ext.parsing.parser import Parser
@@ -54,7 +54,7 @@ def load(folder: Path, device: str | None = None) -> TreeSource:
 
 
 def files(folder: Path) -> list[Path]:
-    """All that `load` reads."""
+    """List the files that `load` reads."""
     if not (folder / TREES_FILE).is_file():
         raise InputError(
             f"{folder} has no parser for new text. Prepare it again with --parser or --stanza "

@@ -1,4 +1,4 @@
-"""Trees from Stanza (Qi et al., 2020), over the words that we give it."""
+"""Parses our words with Stanza (Qi et al., 2020)."""
 
 import shutil
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class StanzaPipeline:
 
     @classmethod
     def find(cls, lang: str, folder: Path | None) -> Self:
-        """The published models, Stanza's own folder of them, or a folder of trained files."""
+        """Load Stanza's own model folder, a folder of trained files, or the published models."""
         if folder is None or (folder / "resources.json").is_file():
             place = {"dir": str(folder), "download_method": None} if folder else {}
             settings = _pipeline(lang, **place).config
@@ -78,7 +78,7 @@ class StanzaPipeline:
 
 
 def _refuse_outside_encoder(path: Path) -> None:
-    """Stanza would fetch it by name, and a model folder must need nothing else."""
+    """Refuse a model whose encoder Stanza would download. A model folder must be complete."""
     with loading(str(path)):
         encoder = torch.load(path, "cpu", weights_only=True)["config"].get("bert_model")
     if encoder:

@@ -1,4 +1,4 @@
-"""From a treebank to a parser. Each sentence is encoded once."""
+"""Trains a parser on a treebank. Each sentence is encoded once."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -44,7 +44,10 @@ def train_parser(
     settings: Settings,
     tell: Callable[[str], None],
 ) -> Parser:
-    """`valid` chooses the epoch to keep. `own_text`, in the parser's language, gives it a map."""
+    """Train a parser, keeping the epoch that does best on `valid`.
+
+    Given `own_text` in the parser's language, it also learns a map from that to the treebank's.
+    """
     rng = random.Random(settings.seed)
     torch.manual_seed(settings.seed)
     treebank = [sentence for sentence in treebank if len(sentence.tags) <= _LONGEST_SENTENCE]

@@ -16,7 +16,7 @@ _NOT_IN_THAI = {"a", "an", "the", "'s", ".", ","}
 
 
 def _like_thai(sentence: Sentence, rng: random.Random) -> Tree:
-    """Modifiers follow what they modify, and there are no articles, commas or full stops."""
+    """Move modifiers behind what they modify, and drop articles, commas and full stops."""
     tree = sentence.tree
     children = defaultdict(list)
     for word, head in enumerate(tree.heads):

@@ -13,7 +13,7 @@ ROOT = 0
 
 
 class Automaton(NamedTuple):
-    """Each array has an entry for each n-gram. Scores are natural logarithms."""
+    """Holds an entry for each n-gram in each array. Scores are natural logarithms."""
 
     children: Array  # where the n-grams that extend it begin; they are sorted by `words`
     words: Array  # its last
@@ -62,7 +62,7 @@ def _link(lm: Automaton, parents: Array) -> None:
 
 @inner
 def _find(lm: Automaton, state: int, word: int) -> tuple[int, float]:
-    """The longest listed n-gram that ends in `word`, and the backoffs paid to reach it."""
+    """Return the longest listed n-gram that ends in `word`, and the backoffs paid to reach it."""
     paid = 0.0
     while state != ROOT:
         node = widen(lm.children[state])
@@ -91,8 +91,7 @@ def advance(lm: Automaton, state: int, word: int) -> tuple[float, int]:
 
 @compiled
 def score_alone(lm: Automaton, starts: Array, words: Array) -> tuple[Array, Array]:
-    """For each word of some phrases: its score with nothing before the phrase, and the most that
-    it can score with anything there."""
+    """Score each word of some phrases with no context, and bound its score in any context."""
     scores, ceilings = np.empty(len(words)), np.empty(len(words))
     for phrase in range(len(starts) - 1):
         state = widen(ROOT)

@@ -1,4 +1,4 @@
-"""A trained `orientation` model: its predictions for a table's rules, and its accuracy."""
+"""Runs a trained `orientation` model on a table's rules, and measures its accuracy."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,7 +39,7 @@ class Classifier:
         return lambda rules: predict(self._model, encode(sides, rules.targets, rules.sources))
 
     def confusions(self, examples: Path) -> Array:
-        """On the test split: directions × true classes × predicted classes."""
+        """Count the test split's results, as `directions × true classes × predicted classes`."""
         if Layout.load(examples) != self.layout:
             raise InputError(f"{self._path} was trained on other examples than {examples}")
         test = Examples.load(examples, "test")
@@ -50,7 +50,7 @@ class Classifier:
 
 
 def accuracy_table(classifiers: Sequence[tuple[str, Path, Path]]) -> str:
-    """Two rows for each (name, examples, checkpoint)."""
+    """Tabulate the accuracy of each (name, examples, checkpoint), with a row for each direction."""
     rows = []
     for name, examples, checkpoint in classifiers:
         confusions = Classifier(checkpoint).confusions(examples)

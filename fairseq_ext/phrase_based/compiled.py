@@ -1,4 +1,4 @@
-"""How the hot loops are compiled: cached on disk, and free of the interpreter's lock."""
+"""Decorators that compile the inner loops with numba, free of the interpreter's lock."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ vectorized = compiler(nogil=True, error_model="numpy", allocates=False, fastmath
 
 @vectorized
 def dot(first: Array, second: Array) -> float:
-    """For vectors so short that a call to BLAS would cost more than the sum."""
+    """Compute a dot product of vectors so short that calling BLAS would cost more."""
     total = first.dtype.type(0)
     for k in range(len(first)):
         total += first[k] * second[k]

@@ -44,7 +44,7 @@ class Reordering:
 
 @dataclass(frozen=True)
 class Config:
-    """The defaults are those of a system fresh from Moses's training."""
+    """Describes a system. The defaults are those that Moses's training writes."""
 
     phrase_table: Path
     language_model: Path

@@ -22,7 +22,7 @@ _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
 def split_tokens(line: str) -> list[str]:
-    """Only ASCII spaces and controls separate tokens, as in Moses. Escaped text stays as it is."""
+    """Escape a line and split it, as Moses does, at ASCII spaces and control characters only."""
     return _TOKEN.findall(_RESERVED.sub(lambda found: _ESCAPES[found[0]], line))
 
 
@@ -35,7 +35,7 @@ def to_sentences(lines: Iterable[str], name: object, first_line: int = 1) -> lis
 
 
 def read_text(paths: Sequence[Path]) -> list[list[str]]:
-    """The sentences of these files, without the blank ones."""
+    """Read the sentences of these files, without the blank ones."""
     lines = (line for path in paths for line in read_lines(path))
     if not (sentences := list(filter(None, map(split_tokens, lines)))):
         raise InputError(f"found no text in {', '.join(map(str, paths))}")

@@ -33,7 +33,8 @@ class Derivations:
         return " ".join(self.phrases[0])
 
     def lines(self, number: int, config: Config) -> Iterator[str]:
-        """As in Moses's n-best lists, ending in `source span=target span` for each phrase."""
+        """Yield lines of Moses's n-best list, ending in `source span=target span` for each
+        phrase."""
         for rank, phrases in enumerate(self.phrases):
             features = config.by_feature(self.features[rank])
             del features["UnknownWordPenalty0"]
@@ -51,7 +52,10 @@ def _span(start: int, stop: int) -> str:
 
 
 class Decoder:
-    """`config` may be replaced by one with other weights or search settings, but the same files."""
+    """Translates sentences on several threads.
+
+    `config` may be replaced by one with other weights or search settings, but the same files.
+    """
 
     def __init__(self, config: Config, threads: int | None = None) -> None:
         self.config = config

@@ -1,4 +1,4 @@
-"""The best ways through a finished search, and their feature values."""
+"""Extracts the best derivations from a finished search, and their feature values."""
 
 import numpy as np
 
@@ -15,7 +15,10 @@ _DETOUR = np.dtype([("total", "f8"), ("path", "i8"), ("depth", "i8"), ("place", 
 
 @compiled
 def best_paths(pool: Array, complete: Array, count: int, length: int) -> tuple[Array, Array]:
-    """At most `count` totals, and for each the places of its hypotheses: last first, then EMPTY."""
+    """Find up to `count` best derivations. Return their totals and their paths.
+
+    A path lists the places of its hypotheses, the last first, and is padded with EMPTY.
+    """
     queue = np.zeros(count, _DETOUR)
     for rank in range(count):
         queue[rank].total = -np.inf
@@ -44,7 +47,7 @@ def best_paths(pool: Array, complete: Array, count: int, length: int) -> tuple[A
 
 @inner
 def _enqueue(queue: Array, total: float, path: int, depth: int, place: int) -> None:
-    """Keeps the queue sorted; its worst falls off the end."""
+    """Insert a detour into the sorted queue, whose worst entry falls off the end."""
     rank = len(queue) - 1
     if total <= queue[rank].total:
         return
@@ -57,7 +60,7 @@ def _enqueue(queue: Array, total: float, path: int, depth: int, place: int) -> N
 
 @compiled
 def path_features(pool: Array, paths: Array, options: Options, lm: Automaton) -> Array:
-    """Reordering, distortion, the language model, and then the options' own features."""
+    """Sum each path's features: reordering, distortion, the language model, the options' own."""
     classes, own = options.reordering.shape[2], options.features.shape[1]
     distortion, fluency = 2 * classes, 2 * classes + 1
     features = np.zeros((len(paths), fluency + 1 + own))

@@ -1,4 +1,4 @@
-"""A reordering table as examples for the `orientation` task."""
+"""Turns a reordering table into examples for the `orientation` task."""
 
 import zlib
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _MOST_HELD_OUT = 10_000
 
 
 def encode(sides: Sequence[Vectors], targets: list[str], sources: list[str]) -> list[Phrases]:
-    """`sides` has the target's vectors and, if the source phrase is to be read, the source's."""
+    """Encode the target phrases with `sides[0]`, and the source phrases with any `sides[1]`."""
     return [
         Phrases(*vectors.encode(phrases), vectors.word_vectors)
         for vectors, phrases in zip(sides, (targets, sources), strict=False)
@@ -41,7 +41,7 @@ def write_examples(
     most: int | None = None,
     seed: int = 1,
 ) -> dict[str, int]:
-    """Returns the size of each split. No target phrase is in two of them.
+    """Write three splits that share no target phrase, and return their sizes.
 
     As in the paper, a rule is labelled with its class, and the classes are balanced, except in
     the test split. Given `phrase_table`, it is labelled with the share of its occurrences in each

@@ -11,7 +11,7 @@ from fairseq_ext.text.codec import TextCodec
 
 
 def export(ini: Path, data: Path, out: Path) -> None:
-    """`data` is the prepared folder whose tokens the system was built from."""
+    """Write the system of `ini` to `out`, with the text rules of the `data` that it came from."""
     config = read_config(ini)
     check_folder(data, "data")
     codec = TextCodec.load(data)

@@ -1,5 +1,5 @@
-"""Every phrase pair that agrees with a sentence pair's links (Koehn et al., 2003), and its
-orientations as Moses defines them."""
+"""Extracts every phrase pair that agrees with a sentence pair's links (Koehn et al., 2003), with
+its orientations as Moses defines them."""
 
 from typing import NamedTuple
 
@@ -20,12 +20,13 @@ class Occurrences(NamedTuple):
 
 
 def extract(links: Array, source_words: int, target_words: int) -> Occurrences:
-    """`links` has a row (source, target) for each link of one sentence pair."""
+    """Extract the phrase pairs of one sentence pair. `links` has a row (source, target) for
+    each."""
     return Occurrences(*_extract(links, source_words, target_words))
 
 
 def pattern_links(pattern: int) -> Links:
-    """Ordered by target position, then source position."""
+    """Unpack a bit pattern into links, ordered by target position and then source position."""
     bits = (bit for bit in range(pattern.bit_length()) if pattern >> bit & 1)
     return [(bit % LONGEST_PHRASE, bit // LONGEST_PHRASE) for bit in bits]
 
@@ -78,7 +79,7 @@ def _no_reach(words: int, other_words: int) -> Array:
 
 @compiled
 def _consistent_spans(sources: Array, targets: Array) -> list[tuple[int, int, int, int]]:
-    """(first source word, last source word, first target word, last target word)."""
+    """List the first and last source word, and first and last target word, of each pair."""
     found = []
     for t1 in range(len(sources)):
         low, high = len(targets), -1
@@ -109,7 +110,7 @@ def _leaks(targets: Array, s1: int, s2: int, t1: int, t2: int) -> bool:
 def _orient(
     side: int, corners: tuple[bool, bool], blocks: tuple[bool, bool], beyond: tuple[bool, bool]
 ) -> tuple[int, int, int]:
-    """The labels in the order of `MODELS`."""
+    """Return a pair's orientation on one side under each of `MODELS`."""
     other = 1 - side
     word = mslr = MONOTONE if corners[side] else SWAP
     if corners[side] == corners[other]:

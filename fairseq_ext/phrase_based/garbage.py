@@ -1,5 +1,7 @@
-"""Tables are millions of small lists with no cycles. Python's collector would search them again
-and again, for half the time that it takes to read or write them."""
+"""Pauses Python's garbage collector while tables are read or written.
+
+They are millions of small lists with no cycles, and searching them would take half the time.
+"""
 
 import gc
 from collections.abc import Iterator

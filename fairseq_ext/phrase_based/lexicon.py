@@ -1,4 +1,4 @@
-"""One side of a corpus as numbers, and word translation probabilities from its links."""
+"""Estimates word translation probabilities from a corpus's links."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -15,7 +15,7 @@ _SEPARATOR = "|||"
 
 
 class Side:
-    """Words are numbered in the order in which table rows sort, where a space follows each."""
+    """One side of a corpus, its words numbered in the order in which table rows sort."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         words = {_NULL, _SEPARATOR, *chain.from_iterable(sentences)}
@@ -44,12 +44,13 @@ class Lexicon(NamedTuple):
     factors: Array
 
     def weights(self, spans: Array) -> Array:
-        """Lexical weights. A pair holds all its words' links, so each is a plain product."""
+        """Compute lexical weights. A pair holds all its words' links, so each is a plain
+        product."""
         return _columns(self.factors, spans, 1).prod(axis=1)
 
 
 def estimate_lexicon(side: Side, given: Side, places: Array, given_places: Array) -> Lexicon:
-    """`places` and `given_places` are the two ends of each link, as positions in the corpus."""
+    """Estimate w(word | given word). Each link's ends are in `places` and `given_places`."""
     loose, given_loose = _unaligned(side, places), _unaligned(given, given_places)
     places = np.concatenate([places, loose])
     words = np.concatenate([side.tokens[places], np.full(len(given_loose), side.numbers[_NULL])])
@@ -74,6 +75,6 @@ def _unaligned(side: Side, places: Array) -> Array:
 
 
 def _columns(values: Array, spans: Array, filler: int) -> Array:
-    """A row for each span: its values, then `filler`."""
+    """Make a row for each span, of its values padded with `filler`."""
     places = spans[:, :1] + np.arange(LONGEST_PHRASE, dtype=spans.dtype)
     return np.where(places < spans[:, 1:], values.take(places, mode="clip"), filler)

@@ -19,7 +19,7 @@ _DECAY = 0.999
 
 
 class Pool(NamedTuple):
-    """The translations of sentence s are the rows from `firsts[s]`."""
+    """The candidate translations of all sentences. Those of sentence s start at row `firsts[s]`."""
 
     firsts: Array
     features: Array  # the last is the unknown-word penalty, whose weight is never tuned
@@ -56,14 +56,14 @@ def _count_matches(words: Array, starts: Array, reference: Array) -> Array:
 
 
 def corpus_bleu(statistics: Array) -> float:
-    """From 0 to 100. An order with no match counts a tenth of one, so that tuning sees progress."""
+    """Compute BLEU from 0 to 100. An order with no match counts 0.1, so tuning sees progress."""
     total = statistics.sum(axis=0)
     return 100 * _bleu(total, 0.1 * (total == 0))
 
 
 @inner
 def _bleu(first: Array, second: Array) -> float:
-    """Of the sum of two sets of statistics."""
+    """Compute BLEU, from 0 to 1, for the sum of two sets of statistics."""
     precision = 1.0
     for n in range(_ORDERS):
         precision *= (first[n] + second[n]) / (first[_LENGTH + n] + second[_LENGTH + n])
@@ -73,7 +73,7 @@ def _bleu(first: Array, second: Array) -> float:
 
 
 def optimize(pool: Pool, weights: Array, random: np.random.Generator) -> Array:
-    """The running mean of the weights, at the epoch where it chose best from the pool."""
+    """Run MIRA, and return the averaged weights of the epoch that chose best from the pool."""
     weights, total = weights.copy(), np.zeros_like(weights)
     background = np.ones(pool.statistics.shape[1])
     sentences = len(pool.firsts) - 1
@@ -115,7 +115,7 @@ def _run_epoch(pool: Pool, order: Array, weights: Array, total: Array, backgroun
 
 @compiled
 def _choose(pool: Pool, weights: Array) -> Array:
-    """The row with the highest score, for each sentence."""
+    """Return the row with the highest score for each sentence."""
     chosen = np.zeros(len(pool.firsts) - 1, np.int64)
     for sentence in range(len(chosen)):
         best = -np.inf

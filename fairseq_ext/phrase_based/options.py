@@ -1,4 +1,4 @@
-"""The tables in memory, and the translation options that they offer for some sentences."""
+"""Holds the tables in memory, and looks up the translation options of sentences."""
 
 from collections.abc import Sequence
 from itertools import chain, repeat
@@ -24,7 +24,7 @@ _FLOOR = -100  # of every logarithm, and the feature value of a copied word
 
 
 class Options(NamedTuple):
-    """The options of source phrase p are numbered from `firsts[p]`, by falling `bounds`."""
+    """Translation options. Those of source phrase p start at `firsts[p]`, by falling `bounds`."""
 
     firsts: Array
     estimates: Array  # for each source phrase, its best option's score with no context
@@ -74,7 +74,7 @@ class Models:
         self.automaton = build_automaton(model)
 
     def offer(self, sentences: Sequence[Sentence], config: Config) -> Offer:
-        """Each source phrase keeps its `table_limit` best translations under these weights."""
+        """Collect the options for `sentences`: the `table_limit` best for each source phrase."""
         phrases: dict[str, int] = {}
         longest = min(self._longest, config.max_phrase_length, WINDOW)
         charts = [self._chart(sentence, longest, phrases) for sentence in sentences]
@@ -126,7 +126,7 @@ class Models:
         return Offer(options, texts, charts)
 
     def _chart(self, sentence: Sentence, longest: int, phrases: dict[str, int]) -> Array:
-        """Adds the source phrases that it finds, and unknown words, to `phrases`."""
+        """Number a sentence's source phrases and unknown words, adding new ones to `phrases`."""
         chart = np.full((len(sentence), longest), -1)
         for start in range(len(sentence)):
             for length in range(1, min(longest, len(sentence) - start) + 1):
@@ -136,7 +136,7 @@ class Models:
         return chart
 
     def _score_words(self, texts: list[str]) -> tuple[Array, Array, Array, Array]:
-        """Where each text starts, the words' numbers, and what `score_alone` says of them."""
+        """Return where each text starts, its words' numbers, and their `score_alone`."""
         starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
         numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
         words = np.fromiter(numbers, np.int32, starts[-1])
@@ -145,7 +145,10 @@ class Models:
 
 
 def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:
-    """The table's rules, the default last; and the rule for each pair, then for a copied word."""
+    """Read a reordering table. Return its rules, and the number of the rule for each of `pairs`.
+
+    The last rule is the default, and the last number is for a copied word.
+    """
     if table is None:
         return np.zeros((1, 2, 0), np.float32), np.full(len(pairs) + 1, -1)
     keys, logs = [], []
@@ -162,7 +165,7 @@ def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:
 
 
 def _keys(rows: Rows) -> Array:
-    """64-bit hashes, which join two tables without keeping the text of both."""
+    """Hash each phrase pair to 64 bits, to join two tables without keeping the text of both."""
     return np.fromiter(map(hash, zip(rows.sources, rows.targets, strict=True)), np.int64)
 
 

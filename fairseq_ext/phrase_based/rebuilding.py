@@ -39,6 +39,7 @@ class Report:
 
 @collector_paused()
 def rebuild(table: Path, policy: Policy, out: Path, *classes: int) -> Report:
+    """Write the rules of `table` that `policy` keeps, with their new values."""
     tallies = []
     with writing_text(out) as file:
         for rules in read_rules(table, *classes):
@@ -54,13 +55,15 @@ def rebuild(table: Path, policy: Policy, out: Path, *classes: int) -> Report:
 
 
 def most_probable(values: Array) -> Array:
-    """A rule's class in each direction, as a row of 0s and a 1. In a tie it is the first."""
+    """Return each rule's class in each direction, one-hot. A tie goes to the first."""
     return np.eye(values.shape[-1], dtype=np.float32)[values.argmax(axis=-1)]
 
 
 def keep_agreeing(predict: Predictor, directions: int = 2) -> Policy:
-    """The paper's: a rule takes the predicted distribution if that has the table's class in at
-    least this many directions, and is deleted otherwise."""
+    """Build the paper's policy, which keeps the rules whose class the classifier predicts.
+
+    A rule that agrees in at least `directions` directions takes the predicted distribution.
+    """
 
     def policy(rules: Rows) -> tuple[Array, Array]:
         predicted = predict(rules)
@@ -71,7 +74,7 @@ def keep_agreeing(predict: Predictor, directions: int = 2) -> Policy:
 
 
 def interpolate(predict: Predictor, phrase_table: Path, weight: float) -> Policy:
-    """Ours: every rule stays, and the prediction stands for `weight` more occurrences of it."""
+    """Build the policy that keeps every rule, and counts the prediction as `weight` occurrences."""
     count = OrientationCounts(phrase_table)
 
     def policy(rules: Rows) -> tuple[Array, Array]:
@@ -82,7 +85,7 @@ def interpolate(predict: Predictor, phrase_table: Path, weight: float) -> Policy
 
 
 def keep_at_random(table: Path, like: Path, seed: int) -> Policy:
-    """A control: as many rules as another table has, drawn blindly and left unchanged."""
+    """Build a control policy, which keeps as many rules as `like` has, at random and unchanged."""
     total, wanted = count_rules(table), count_rules(like)
     if wanted > total:
         raise InputError(f"{like} has more rules than {table}")

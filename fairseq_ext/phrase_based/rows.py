@@ -25,7 +25,7 @@ class Rows(NamedTuple):
 
 
 def read_rows(path: Path, *widths: int, most: float = _LARGEST) -> Iterator[Rows]:
-    """Every row must have as many values as the first, and that must be one of `widths`."""
+    """Yield a table in blocks. All rows must have the same number of values, one of `widths`."""
     for numbers, rows in _split_lines(path):
         values = _parse_values(path, numbers, [row[2] for row in rows], widths, most)
         widths = values.shape[1:]
@@ -33,7 +33,7 @@ def read_rows(path: Path, *widths: int, most: float = _LARGEST) -> Iterator[Rows
 
 
 def read_rules(path: Path, *classes: int) -> Iterator[Rows]:
-    """A bidirectional reordering table, with its values as rules × directions × classes."""
+    """Yield a bidirectional reordering table, with values as `rules × directions × classes`."""
     for rows in read_rows(path, *(2 * number for number in classes or CLASSES), most=1):
         yield rows._replace(values=rows.values.reshape(len(rows.values), 2, -1))
 
@@ -43,7 +43,7 @@ def count_rules(path: Path) -> int:
 
 
 def read_pair_counts(path: Path) -> Iterator[tuple[str, str, float]]:
-    """Each pair of a phrase table, and how often it was seen."""
+    """Yield each pair of a phrase table, and how often it was seen."""
     for numbers, rows in _split_lines(path):
         fields = ["".join(row[_PHRASE_TABLE_COUNTS : _PHRASE_TABLE_COUNTS + 1]) for row in rows]
         counts = _parse_values(path, numbers, fields, (3,), _LARGEST, "counts")[:, 2].tolist()
@@ -51,7 +51,7 @@ def read_pair_counts(path: Path) -> Iterator[tuple[str, str, float]]:
 
 
 def _split_lines(path: Path) -> Iterator[tuple[list[int], list[list[str]]]]:
-    """Blocks of line numbers, and the fields of those lines."""
+    """Yield blocks of line numbers, and the fields of those lines."""
     done = 0
     for lines in stream_file(path):
         numbers, rows = [], []
@@ -107,7 +107,7 @@ def parse_number(text: str, place: str, least: float, most: float) -> float:
 
 
 def format_values(values: Array) -> list[str]:
-    """Each row to six digits. Rows repeat a great deal, so each is formatted once."""
+    """Format each row to six digits. Rows repeat a great deal, so each is formatted once."""
     table = np.ascontiguousarray(values, np.float64).reshape(-1, math.prod(values.shape[1:]))
     rows = table.view(f"V{table.shape[1] * table.itemsize}").ravel().tolist()
     distinct = dict.fromkeys(rows)

@@ -76,7 +76,7 @@ class _Stack(NamedTuple):
 def search(
     chart: Array, options: Options, lm: Automaton, settings: Settings
 ) -> tuple[Array, Array]:
-    """Returns all hypotheses, and the places of the complete ones."""
+    """Search for one sentence. Return all hypotheses, and the places of the complete ones."""
     length = len(chart)
     memo = np.zeros(_MEMO_SLOTS, _MEMO)
     sentence = _Sentence(chart, _estimate_spans(chart, options.estimates), memo)
@@ -131,7 +131,7 @@ def _grow(pool: Array, used: int, size: int) -> Array:
 
 @compiled
 def _survivors(stack: _Stack) -> Array:
-    """The places of the hypotheses that stay, the best first."""
+    """Return the places of the hypotheses that stay in the stack, the best first."""
     places = np.empty(stack.used[0] - stack.first, np.int64)
     losses = np.empty(len(places))
     count = 0
@@ -219,7 +219,7 @@ def _extend(
 
 @inner
 def orientation(old: Any, start: int, stop: int, classes: int) -> int:
-    """Of a span against the last one of hypothesis `old`. LEFT has DISCONTINUOUS's number."""
+    """Orient a span against the last span of `old`. LEFT has DISCONTINUOUS's number."""
     if start == old.stop:
         return MONOTONE
     if stop == old.start:
@@ -229,7 +229,7 @@ def orientation(old: Any, start: int, stop: int, classes: int) -> int:
 
 @inner
 def _future_without(old: Any, start: int, stop: int, futures: Array) -> float:
-    """The span splits the run of uncovered words around it in two."""
+    """Update the future cost of `old` for covering a span, which splits a run of words in two."""
     left, right = start, stop
     while left > old.gap and not old.window >> left - 1 - old.gap & 1:
         left -= 1
@@ -243,7 +243,7 @@ def _future_without(old: Any, start: int, stop: int, futures: Array) -> float:
 
 @inner
 def _recall(lm: Automaton, state: int, word: int, memo: Array) -> tuple[float, int]:
-    """`advance`, remembered. Many hypotheses end in the same words."""
+    """Call `advance` through a cache, since many hypotheses end in the same words."""
     key = (word + 1) << 32 | state
     entry = memo[key * _MIX >> 40 & len(memo) - 1]
     if entry.key != key:
@@ -286,7 +286,7 @@ def _admit(stack: _Stack, options: Options, settings: Settings) -> None:
 
 @inner
 def _signature(hypothesis: Any, options: Options) -> tuple[int, int, int, int]:
-    """All that the scores of its continuations depend on."""
+    """Return all that the scores of a hypothesis's continuations depend on."""
     start = hypothesis.start if options.costs.shape[2] else 0
     positions = hypothesis.gap << 32 | hypothesis.stop << 16 | start
     kind = options.next_kinds[hypothesis.option]

@@ -1,4 +1,4 @@
-"""From aligned text to the phrase table and the reordering tables, as Moses writes them."""
+"""Writes the phrase table and the reordering tables of aligned text, as Moses does."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -24,7 +24,7 @@ _BLOCK_ROWS = 50_000
 def write_tables(
     sources: Sequence[Sentence], targets: Sequence[Sentence], links: Sequence[Links], out: Path
 ) -> int:
-    """Returns the number of different phrase pairs."""
+    """Write the tables to the folder `out`, and return the number of different phrase pairs."""
     with writing_folder(out, "tables") as folder:
         pairs = _Pairs(sources, targets, links)
         write_lines(folder / "lex.e2f", pairs.lexicons[0].lines)
@@ -80,7 +80,7 @@ class _Pairs:
         return source.phrases(self._spans[0][block]), target.phrases(self._spans[1][block])
 
     def fields(self, block: slice) -> Iterator[list[str]]:
-        """What follows the phrases in the phrase table, and then in each reordering table."""
+        """Yield what follows the phrases in the phrase table, and then in each reordering table."""
         counts = self._counts[block]
         given_e, given_f = (counts[:, 2:] / counts[:, :2]).T
         lex_f, lex_e = (self.lexicons[side].weights(self._spans[side][block]) for side in (0, 1))
@@ -99,7 +99,7 @@ class _Pairs:
 def _extract_corpus(
     source: Side, target: Side, links: Sequence[Links]
 ) -> tuple[Occurrences, Array]:
-    """The occurrences and the links, with positions counted through the whole corpus."""
+    """Return all occurrences and links, with positions counted through the whole corpus."""
     starts = np.column_stack([source.starts, target.starts])
     parts, places = [], []
     for pairs, start, lengths in zip(links, starts, np.diff(starts, axis=0).tolist(), strict=False):
@@ -126,7 +126,7 @@ def _smooth(counts: Array) -> Array:
 
 
 def _tie_ranks(patterns: list[Links], side: int) -> Array:
-    """Moses compares alignments as lists that hold, for each word of `side`, its linked words."""
+    """Rank alignments as Moses does in a tie: as lists of the links of each word of `side`."""
 
     def by_word(links: Links) -> list[list[int]]:
         words: list[list[int]] = [[] for _ in range(LONGEST_PHRASE)]
@@ -138,7 +138,7 @@ def _tie_ranks(patterns: list[Links], side: int) -> Array:
 
 
 def _most_frequent(pairs: Array, ranks: Array) -> Array:
-    """For each pair, an occurrence with its most frequent alignment; in a tie, the highest rank."""
+    """Choose an occurrence of each pair with its commonest alignment, or the highest in rank."""
     _, first, counts = np.unique(pairs * (ranks.max() + 1) + ranks, True, False, True)
     ordered = first[np.lexsort([counts, pairs[first]])]
     return ordered[np.diff(pairs[ordered], append=-1) != 0]

@@ -1,4 +1,4 @@
-"""A prepared corpus, and monolingual text, as the files of tokens that `smt` reads."""
+"""Writes a prepared corpus, and monolingual text, as the files of tokens that `smt` reads."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path

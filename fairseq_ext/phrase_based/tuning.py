@@ -51,9 +51,10 @@ def tune(
 
 
 def _rescale(weights: Array, like: Array) -> Array:
-    """MIRA inflates weights, and against a fixed threshold that would narrow the beam.
+    """Scale weights to the size of `like`, and round them as they will be written.
 
-    They are rounded as they will be written, so that the file gives the score that we report.
+    MIRA inflates weights, and against a fixed threshold that would narrow the beam. Rounding makes
+    the file give the score that we report.
     """
     size, wanted = np.abs(weights[:-1]).sum(), np.abs(like[:-1]).sum()
     return np.append(weights[:-1] * (wanted / size if wanted else 1), like[-1]).round(5)
@@ -67,7 +68,7 @@ class _Candidates:
         self._rows: dict[bytes, None] = {}  # each holds the features, then the statistics
 
     def add(self, found: Derivations) -> Array:
-        """Returns the statistics of the best."""
+        """Add a round's derivations, and return the BLEU statistics of the best."""
         hypotheses = [" ".join(phrases).split(" ") if phrases else [] for phrases in found.phrases]
         statistics = bleu_statistics(hypotheses, self._reference)
         rows = np.column_stack([found.features.round(4), statistics])

@@ -106,7 +106,7 @@ class Vectors:
         return {word: number for number, word in enumerate(self.words, 2)}
 
     def encode(self, phrases: Sequence[str]) -> tuple[Array, Array]:
-        """Each phrase's words as padded row numbers, and its own vector."""
+        """Return each phrase's words as padded row numbers, and infer its own vector."""
         places = {phrase: place for place, phrase in enumerate(dict.fromkeys(phrases))}
         lengths = np.array([phrase.count(" ") + 1 for phrase in places])
         words = np.full((len(places), lengths.max()), PADDING, np.int32)
@@ -124,7 +124,7 @@ class Vectors:
 
 
 def train_gensim(sentences: Sequence[Sentence], size: int, epochs: int, seed: int) -> Any:
-    """Paragraph vectors around frozen skip-gram vectors, on one thread so that it repeats."""
+    """Train paragraph vectors around frozen skip-gram vectors, on one thread so that it repeats."""
     from gensim.models.doc2vec import Doc2Vec, TaggedDocument
     from gensim.models.word2vec import Word2Vec
 
@@ -148,8 +148,11 @@ def train_gensim(sentences: Sequence[Sentence], size: int, epochs: int, seed: in
 def _infer(
     network: _Network, words: Array, starts: Array, fixed: Array, step: Array, vectors: Array
 ) -> None:
-    """Gradient descent on each phrase's vector, from zero. What its words' neighbours add to each
-    logit never changes, so that is computed once, into `fixed`."""
+    """Infer each phrase's vector by gradient descent from zero.
+
+    What its words' neighbours add to each logit never changes, so that is computed once, into
+    `fixed`.
+    """
     for phrase in range(len(vectors)):
         own, vector = words[starts[phrase] : starts[phrase + 1]], vectors[phrase]
         for position in range(len(own)):

@@ -1,7 +1,7 @@
-"""Our default: a multilingual encoder reads source and translation together, and is fine-tuned.
+"""The default estimator: a fine-tuned multilingual encoder reads source and translation together.
 
-Each word of the translation gets a share of the blame, and HTER is their mean. Post-edits say
-which words were wrong, and learning that too teaches far more than one number a sentence.
+Each word of the translation gets a score, and HTER is their mean. Post-edits say which words were
+wrong, and learning that too teaches far more than one number a sentence.
 """
 
 import random
@@ -71,7 +71,8 @@ class CrossEncoder(nn.Module):
         return [total / len(words) for total, words in zip(blame, translations, strict=True)]
 
     def loss(self, parts: list[_Part], examples: list[Example]) -> Tensor:
-        """Summed over the sentences."""
+        """Sum the squared error of each sentence's HTER, and the cross-entropy of its words'
+        tags."""
         device = self.head.weight.device
         with mixed_precision(device):
             states = self.encoder([part.framed for part in parts], [-1])
@@ -87,6 +88,7 @@ class CrossEncoder(nn.Module):
         return torch.stack(losses).sum()
 
     def cut(self, sources: list[Words], translations: list[Words]) -> Iterator[_Part]:
+        """Yield each pair as one part, or as several if it is too long for the encoder."""
         limit = self.encoder.most_pieces
         for pair, texts in enumerate(zip(sources, translations, strict=True)):
             source, translation = map(self.encoder.split, texts)
@@ -111,7 +113,7 @@ def train_cross_encoder(
     seed: int,
     tell: Callable[[str], None],
 ) -> CrossEncoder:
-    """The embeddings and the lowest four ninths of the layers stay as they are."""
+    """Fine-tune the encoder `name`. Its embeddings and lowest four ninths of layers stay frozen."""
     rng = random.Random(seed)
     torch.manual_seed(seed)
     keep_freed_memory()

@@ -1,4 +1,4 @@
-"""Labelled translations to a data folder for every kind of estimator.
+"""Prepares labelled translations as a data folder for every kind of estimator.
 
 It is also an ordinary data folder, of the parallel text that the GRUs learn from.
 """
@@ -42,7 +42,7 @@ def read_parallel(corpora: Sequence[Path], splitters: Splitters, encoding: str) 
 def prepare_examples(
     inputs: dict[str, Sequence[Path]], parallel: Sequence[Path], out: Path, settings: Settings
 ) -> dict[str, int]:
-    """Returns how many examples each split has, and counts of parallel and dropped pairs."""
+    """Write the folder. Return the size of each split, and the parallel and dropped pairs."""
     splitters = WordSplitter(settings.source.lang), WordSplitter(settings.target.lang)
     splits = {
         name: [
@@ -101,7 +101,7 @@ def _clean(splits: dict[str, list[Example]]) -> int:
 
 
 def _best_pair(example: Example) -> Pair:
-    """Where there is no post-edit, the translation is the best that we have."""
+    """Pair the source with its post-edit or, if it has none, with its translation."""
     return example.source, example.post_edit or example.translation
 
 

@@ -1,4 +1,4 @@
-"""What a post-edit says about a translation. Letter case is ignored, as in WMT's labels."""
+"""Computes HTER and word tags from a post-edit. Letter case is ignored, as in WMT's labels."""
 
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -11,13 +11,13 @@ TAGS = 3
 
 
 def hter(translation: Words, post_edit: Words) -> float:
-    """Edits for each word of the post-edit, capped at 1 (Snover et al., 2006)."""
+    """Count the edits for each word of the post-edit, capped at 1 (Snover et al., 2006)."""
     edits, length = translation_edit_rate(*lowered([translation, post_edit]))
     return min(edits / max(length, 1), 1.0)
 
 
 def error_tags(translation: Words, post_edit: Words) -> list[tuple[bool, bool, bool]]:
-    """For each word: was it changed or moved, is it gone, and does another word precede it now?"""
+    """Tag each word three times: changed or moved, gone, and now preceded by another word."""
     words, edited = lowered([translation, post_edit])
     blocks = SequenceMatcher(None, words, edited, autojunk=False).get_matching_blocks()
     in_place = {start + offset for start, _, size in blocks for offset in range(size)}

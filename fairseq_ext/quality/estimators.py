@@ -1,4 +1,4 @@
-"""What every kind of estimator offers, and the file in its folder that says which kind it is."""
+"""The interface of every kind of estimator, and the loading of one from its folder."""
 
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ _HOMES = {"svr": "SVR", "regressor": "Regressor", "cross_encoder": "CrossEncoder
 
 class Estimator(Protocol):
     def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
-        """HTER from 0 to 1, for pairs that have words on both sides."""
+        """Predict HTER from 0 to 1, for pairs that have words on both sides."""
 
 
 class Description(NamedTuple):

@@ -28,7 +28,7 @@ class Example(NamedTuple):
 def read_examples(
     prefix: Path, source: WordSplitter, target: WordSplitter, encoding: str
 ) -> list[Example]:
-    """Rows that are blank in every file are left out."""
+    """Read the files that start with `prefix`, leaving out rows that are blank in all of them."""
     paths = {suffix: find_file(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
     present = {suffix: path for suffix, path in paths.items() if path.is_file()}
     if not present.keys() >= {"src", "mt"} or len(present) < 3:
@@ -73,7 +73,7 @@ def split_within_limit(splitter: WordSplitter, *files: tuple[Path, list[str]]) -
 
 
 def parse_number(path: Path, row: int, text: str) -> float:
-    """With a decimal point or comma. `row` counts from 0."""
+    """Parse a number with a decimal point or comma. `row` counts from 0."""
     try:
         number = float(text.strip().strip('"').replace(",", "."))
     except ValueError:
@@ -114,7 +114,7 @@ def stored(folder: Path, split: str) -> list[Example]:
 
 
 def _as_hter(path: Path, lines: dict[int, str]) -> list[float]:
-    """TER can exceed 1, and is capped. Labels that mostly do are on some other scale."""
+    """Parse labels and cap them at 1. If most exceed 1, they are on another scale, and refused."""
     labels = {row: parse_number(path, row, text) for row, text in lines.items()}
     edited = [label for label in labels.values() if label] or [0]
     highest = 1 if median(edited) > 1 else MOST_WORDS

@@ -30,7 +30,7 @@ _ORDERS = (1, 2, 3)
 
 @dataclass(frozen=True)
 class FeatureModel:
-    """All in lower case."""
+    """Computes the features from a parallel corpus's statistics, all in lower case."""
 
     source_model: NgramModel
     target_model: NgramModel
@@ -101,9 +101,10 @@ class FeatureModel:
 
 
 def cross_fit(edited: list[Pair], translations: list[Words], others: list[Pair]) -> Features:
-    """Features of translations whose sources and post-edits, `edited`, are part of the corpus.
+    """Compute features for translations whose sources and post-edits are part of the corpus.
 
-    Each is scored by a model that saw neither sentence, as new text will be.
+    `edited` holds those pairs. Each is scored by a model that saw neither sentence, as new text
+    will be.
     """
     texts = [pair_text(pair) for pair in edited]
     groups = linked_groups(texts, list(range(len(texts))))
@@ -117,7 +118,7 @@ def cross_fit(edited: list[Pair], translations: list[Words], others: list[Pair])
 
 
 def unrelated(corpus: list[Pair], held_out: list[Pair]) -> list[Pair]:
-    """The whole pairs that share no sentence with a held-out one."""
+    """Keep the pairs that have both sides and share no sentence with a held-out pair."""
     seen = {sentence for pair in held_out for sentence in pair_text(pair)}
     return [pair for pair in corpus if all(pair) and seen.isdisjoint(pair_text(pair))]
 

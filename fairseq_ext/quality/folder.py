@@ -1,4 +1,4 @@
-"""From a data folder to an estimator's folder, which needs nothing else."""
+"""Trains an estimator on a data folder, and writes it as a folder that needs nothing else."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Raw sources and translations in, a score for each pair out."""
+"""Scores raw translations against their sources, with any kind of estimator."""
 
 import os
 from collections.abc import Iterable
@@ -22,12 +22,12 @@ class QualityEstimator:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str | None = None) -> Self:
-        """`device` is a torch device; by default a GPU if there is one."""
+        """Open an estimator's folder on a torch `device`, by default a GPU if there is one."""
         found = estimators.describe(Path(path))
         return cls(estimators.load(Path(path), found, device), found.source_lang, found.target_lang)
 
     def predict(self, sources: Iterable[str], translations: Iterable[str]) -> list[float]:
-        """A score for each pair, from 0 (nothing to change) to 1.
+        """Score each pair from 0 (nothing to change) to 1.
 
         A pair with one blank side scores 1, and one with two scores 0.
         """

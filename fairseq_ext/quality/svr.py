@@ -29,7 +29,7 @@ class SVR:
         return cls(FeatureModel.load(folder), load_file(folder / _WEIGHTS))
 
     def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
-        """Σ coefficient · exp(-γ‖x - support‖²) + intercept, where `whitening` has √γ in it."""
+        """Compute Σ coefficient · exp(-γ‖x - support‖²) + intercept. `whitening` includes √γ."""
         w = self.weights
         x = (self.features(sources, translations) - w["mean"]) @ w["whitening"]
         scores = [
@@ -40,8 +40,11 @@ class SVR:
 
 
 def whitening_matrix(features: Features) -> NDArray[np.float64]:
-    """Four of the features mostly say how long a sentence is. Decorrelating them lets the kernel
-    see what is left, such as fluency for that length."""
+    """Return the matrix that decorrelates the features and scales them to unit variance.
+
+    Four of them mostly say how long a sentence is. Whitening lets the kernel see what is left, such
+    as fluency for that length.
+    """
     spread = features.std(0)
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
     variances, axes = np.linalg.eigh(np.cov(features * scale, rowvar=False))
@@ -49,7 +52,7 @@ def whitening_matrix(features: Features) -> NDArray[np.float64]:
 
 
 def train_svr(features: Features, labels: list[float], folder: Path, seed: int) -> dict[str, float]:
-    """Writes the weights, and returns the settings that cross-validation chose."""
+    """Fit the SVR and write its weights. Return the settings that cross-validation chose."""
     from sklearn import model_selection, svm
 
     order = np.random.default_rng(abs(seed)).permutation(len(labels))[:_MOST_EXAMPLES]

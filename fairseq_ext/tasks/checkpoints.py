@@ -1,4 +1,4 @@
-"""Reading a checkpoint that may be damaged, or from anyone."""
+"""Reads a checkpoint without running code from it, and reports damage in one line."""
 
 import pickle
 from pathlib import Path

@@ -25,7 +25,7 @@ from fairseq_ext.text.trees import TreeSource, links_file, parse_pieces
 
 @register_task("dependency_translation", dataclass=LowResourceTranslationConfig)
 class DependencyTranslationTask(LowResourceTranslationTask):
-    """For any other architecture than `dependency_transformer`, the same as its parent."""
+    """Adds trees to batches for `dependency_transformer`. Other models get its parent's batches."""
 
     supplies_trees = True
     _uses_trees = False

@@ -21,7 +21,7 @@ _BLOCK = 64  # words
 
 
 class SharedSourceGenerator(SequenceGenerator):
-    """Leaves ensembles, other architectures and other kinds of search to its parent."""
+    """Searches with one of our models, and leaves every other kind of search to its parent."""
 
     def _generate(self, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         model, *others = self.model.models
@@ -85,7 +85,7 @@ class SharedSourceGenerator(SequenceGenerator):
         return found
 
     def _allowed(self, logits: Tensor, step: int, last_steps: Tensor) -> Tensor:
-        """Log-probabilities as `sentences × hypotheses × vocabulary`, -∞ for what can't follow."""
+        """Return log-probabilities, `sentences × hypotheses × vocabulary`, with -∞ where barred."""
         logits = logits if self.temperature == 1 else logits / self.temperature
         lprobs = logits.log_softmax(1, torch.float32).view(len(last_steps), -1, self.vocab_size)
         if step < self.min_len:
@@ -94,7 +94,7 @@ class SharedSourceGenerator(SequenceGenerator):
 
     @torch.inference_mode(False)  # fairseq-generate changes the scores in place.
     def _hand_over(self, tokens: Tensor, scores: Tensor) -> list[Hypothesis]:
-        """Complete hypotheses of one length, in fairseq's form."""
+        """Convert complete hypotheses of one length to fairseq's form."""
         length = tokens.size(1) - 1
         final = scores[:, -1] / (length**self.len_penalty if self.normalize_scores else 1)
         unrecorded = dict.fromkeys(["attention", "alignment"], torch.empty(0))
@@ -116,7 +116,7 @@ def _extend(
 
 
 def _best_continuations(lprobs: Tensor, scores: Tensor, count: int) -> tuple[Tensor, ...]:
-    """Each sentence's `count` highest sums of a row's score and a word's, with rows and words.
+    """Find each sentence's `count` best next words. Return their totals, rows and words.
 
     They lie in the `count` blocks of words with the highest maxima, so only those are sorted.
     """

@@ -24,7 +24,7 @@ _PLACE_SUFFIXES = ("_dir", "_logdir", "_path", "_file", "_from_model", "_init_me
 
 
 def load_checkpoint(path: Path, data: Path) -> tuple[LowResourceTranslationTask, Any]:
-    """The task for a data or model folder, and the model, ready to translate."""
+    """Return the task for a data or model folder, and the model, ready to translate."""
     state = read_checkpoint(path)
     task = task_for(data, state)
     return task, build_model(path, state, task).eval()
@@ -59,6 +59,7 @@ def build_model(
 
 
 def without_places(settings: Any) -> Any:
+    """Blank every setting that names a file or folder."""
     if isinstance(settings, Namespace):
         return Namespace(**without_places(vars(settings)))
     if not isinstance(settings, dict):

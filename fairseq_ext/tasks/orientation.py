@@ -56,7 +56,7 @@ class OrientationTask(FairseqTask):
 
 @torch.inference_mode()
 def predict(model: torch.nn.Module, sides: list[Phrases]) -> NDArray[np.float32]:
-    """Probabilities: phrase pairs × directions × classes."""
+    """Return probabilities, `phrase pairs × directions × classes`."""
     starts = range(0, len(sides[0].words), _BATCH_RULES)
     batches = ([phrase_batch(side, slice(n, n + _BATCH_RULES)) for side in sides] for n in starts)
     return torch.cat(list(map(model, batches))).exp().numpy()

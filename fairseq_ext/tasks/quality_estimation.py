@@ -22,7 +22,7 @@ from fairseq_ext.tasks.lowres_translation import (
 
 @register_task("quality_estimation", dataclass=LowResourceTranslationConfig)
 class QualityEstimationTask(LowResourceTranslationTask):
-    """Its parent lends it the data folder's vocabularies, and the training step."""
+    """Feeds labelled translations to a regressor, with its parent's vocabularies and train step."""
 
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:

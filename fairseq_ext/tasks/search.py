@@ -1,4 +1,4 @@
-"""Beam search in which a sentence's translation doesn't depend on its batch mates."""
+"""Beam search in which a sentence's translation doesn't depend on the rest of its batch."""
 
 import math
 from typing import Any
@@ -30,7 +30,7 @@ class OwnLengthBeamSearch(BeamSearch):
         return (self._a * source_lengths + self._b).long().clamp_(min=self._shortest)
 
     def restrict(self, lprobs: Tensor, step: int, last_steps: Tensor) -> Tensor:
-        """`lprobs` is `sentences × hypotheses × vocabulary`, and is changed in place."""
+        """Bar what can't follow from `lprobs`, `sentences × hypotheses × vocabulary`, in place."""
         lprobs[:, :, self._not_text] = -math.inf
         if (ended := step >= last_steps).any():
             others = torch.arange(lprobs.size(2), device=lprobs.device) != self.eos

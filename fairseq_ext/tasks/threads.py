@@ -12,7 +12,10 @@ from fairseq_ext.hardware import FreeCores, usable_cores
 
 
 class ThreadCount:
-    """Does nothing if `OMP_NUM_THREADS` is set, and never exceeds the count it first finds."""
+    """Sets torch's thread count to the free cores, but never above the count it first finds.
+
+    It does nothing if `OMP_NUM_THREADS` is set.
+    """
 
     def __init__(self) -> None:
         chosen = "OMP_NUM_THREADS" in os.environ or "MKL_NUM_THREADS" in os.environ
@@ -20,7 +23,7 @@ class ThreadCount:
         self._most = self._last = torch.get_num_threads()
 
     def adjust(self) -> None:
-        """Cheap enough to call before every batch."""
+        """Measure and set the count. This is cheap enough to call before every batch."""
         if self._free is None or (cores := self._free.measure()) is None:
             return
         if torch.get_num_threads() != self._last:  # The program has chosen a count of its own.

@@ -1,4 +1,4 @@
-"""Checkpoints that load on today's torch, run no code, and survive a kill."""
+"""Makes checkpoints load on today's torch, run no code, and survive a kill."""
 
 import argparse
 import ast
@@ -26,7 +26,7 @@ _LITERAL_NODES = (
 
 
 def allow_fairseq_types() -> None:
-    """`torch.load` now defaults to `weights_only`, which refuses what fairseq stores.
+    """Allow the types in fairseq's checkpoints, which torch's `weights_only` refuses.
 
     The numpy types are for the counts that `--eval-bleu` keeps.
     """
@@ -41,7 +41,7 @@ def allow_fairseq_types() -> None:
 
 
 def evaluate_only_literals() -> None:
-    """fairseq passes settings to `eval`, and a checkpoint's settings are its author's to choose."""
+    """Limit fairseq's `eval` to literals, since it is given a checkpoint's settings."""
 
     def evaluate(source: str) -> Any:
         tree = ast.parse(source.strip(), mode="eval")
@@ -55,7 +55,10 @@ def evaluate_only_literals() -> None:
 
 
 def save_checkpoint(state: dict[str, Any], path: Path | str, async_write: bool = False) -> None:
-    """Through memory, because torch reports a full disk as a fault of its own."""
+    """Write a checkpoint whole or not at all.
+
+    It goes through memory, because torch reports a full disk as a fault of its own.
+    """
     content = io.BytesIO()
     torch.save(state, content)
     with replacing(Path(path)) as partial:
@@ -63,12 +66,12 @@ def save_checkpoint(state: dict[str, Any], path: Path | str, async_write: bool =
 
 
 def save_in_one_try() -> None:
-    """If a write fails, fairseq appends further tries to it, and keeps the file if one succeeds."""
+    """Replace fairseq's saving, which appends to a failed write and keeps the result."""
     checkpoint_utils.torch_persistent_save = save_checkpoint
 
 
 def copy_atomically() -> None:
-    """fairseq overwrites `checkpoint_last.pt` in place, so a kill can leave half of it.
+    """Copy checkpoints by replacing them. fairseq overwrites, so a kill can leave half of one.
 
     A hard link is instant too, and safe because checkpoints are only ever replaced.
     """
@@ -87,8 +90,11 @@ def copy_atomically() -> None:
 
 
 def broadcast_without_configuration() -> None:
-    """On resuming, ranks above 0 unpickle the checkpoint again, and `weights_only` refuses the
-    omegaconf objects that its settings have become. Those ranks never read them."""
+    """Leave the settings out when a resumed checkpoint is sent to the other ranks.
+
+    They have become omegaconf objects, which `weights_only` refuses, and those ranks never read
+    them.
+    """
     torch.serialization.add_safe_globals([distributed_utils._TensorPlaceholder])
     original = distributed_utils.broadcast_object
 
@@ -101,8 +107,10 @@ def broadcast_without_configuration() -> None:
 
 
 def start_average_from_weights() -> None:
-    """With `--store-ema` and a checkpoint that has no average, fairseq means to start one from
-    the weights, but has deleted them by then."""
+    """Start `--store-ema` from the weights when a checkpoint has no average.
+
+    fairseq means to do so, but has deleted the weights by then.
+    """
     original, read = Trainer.load_checkpoint, checkpoint_utils.load_checkpoint_to_cpu
 
     def read_with_average(*args: Any, **kwargs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""fairseq-interactive on raw text, with one answer for each line."""
+"""Makes fairseq-interactive read raw text, and answer each line once."""
 
 import sys
 from argparse import ArgumentParser
@@ -20,7 +20,7 @@ from fairseq_ext.formats.lines import stream_file, stream_lines
 
 
 def read_raw_text_by_default() -> None:
-    """Under its default task, fairseq-interactive reads every raw word as `<unk>`, silently."""
+    """Default to our task on our folders. Under fairseq's, every raw word would be `<unk>`."""
     original = options.parse_args_and_arch
 
     def parse_args_and_arch(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
@@ -33,7 +33,10 @@ def read_raw_text_by_default() -> None:
 
 
 def answer_each_line() -> None:
-    """The command's module is patched only as it runs, because importing it sets up logging."""
+    """Give fairseq-interactive our reading and batching.
+
+    Its module is patched only as it runs, because importing it sets up logging.
+    """
     original = distributed_utils.call_main
 
     def call_main(cfg: FairseqConfig, main: Callable[..., None], **kwargs: Any) -> None:
@@ -48,7 +51,7 @@ def answer_each_line() -> None:
 
 
 def _read(name: str, size: int) -> Iterator[list[str]]:
-    """fairseq ends a file's line at a lone CR, and keeps a byte-order mark."""
+    """Yield lines, `size` at a time. fairseq's reader ends a line at a lone CR, and keeps a BOM."""
     if name == "-":
         blocks = stream_lines(cast(BufferedIOBase, sys.stdin.buffer), "standard input")
     elif Path(name).exists():
@@ -68,8 +71,11 @@ def _make_batches(
     max_positions: Any,
     encode: Callable[[str], str],
 ) -> Iterator[Any]:
-    """fairseq cuts constraints by the source's rules, and gives a task neither `--cpu` nor the
-    pieces that it needs to parse."""
+    """Cut lines into pieces with our task's codec, and batch them.
+
+    fairseq cuts constraints by the source's rules, and gives a task neither `--cpu` nor the pieces
+    that it needs to parse.
+    """
     if not hasattr(task, "codec"):
         yield from original(lines, cfg, task, max_positions, encode)
         return
@@ -89,7 +95,7 @@ def _make_batches(
 
 
 def _cut(line: str, pieces: list[str], room: int) -> list[str]:
-    """fairseq stops at a line that is too long, or leaves it out."""
+    """Shorten a line that is too long, with a warning. fairseq would stop, or leave it out."""
     if len(pieces) > room:
         print(
             f"warning: translating only {room:,} of the {len(pieces):,} pieces of "
@@ -102,7 +108,7 @@ def _cut(line: str, pieces: list[str], room: int) -> list[str]:
 def _translate(
     step: Callable[..., Any], ours: Any, generator: Any, models: Any, theirs: Any, **kwargs: Any
 ) -> list[list[dict[str, Any]]]:
-    """Search on our sample. fairseq would make up a translation for a blank line."""
+    """Search on our sample, and leave blank lines blank. fairseq would make up a translation."""
     device = theirs["net_input"]["src_tokens"].device
     found = step(generator, models, utils.apply_to_sample(lambda x: x.to(device), ours), **kwargs)
     nothing = {

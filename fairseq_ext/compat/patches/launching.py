@@ -1,4 +1,4 @@
-"""Settings that fairseq would accept and then crash on, or silently do nothing with."""
+"""Corrects or refuses settings that fairseq would crash on or silently ignore."""
 
 import errno
 import os
@@ -21,7 +21,10 @@ _NEED_FP32_WEIGHTS = {"fused_adam", "muon"}
 
 
 def check_configuration_first() -> None:
-    """`call_main` is the first place, after `--user-dir`, that sees all the settings."""
+    """Check the settings before a command runs, and report bad input in one line.
+
+    `call_main` is the first place, after `--user-dir`, that sees all the settings.
+    """
     original = distributed_utils.call_main
 
     def call_main(cfg: FairseqConfig, main: Callable[..., None], **kwargs: Any) -> None:

@@ -1,4 +1,4 @@
-"""Output that nobody asked for."""
+"""Silences the logging and warnings that fairseq turns on by itself."""
 
 import logging
 import warnings
@@ -6,7 +6,7 @@ from importlib import import_module
 
 
 def import_fairseq_quietly() -> None:
-    """Importing fairseq sets the whole program's logging to INFO, unless it is set up already."""
+    """Import fairseq without letting it set the whole program's logging to INFO."""
     placeholder = logging.NullHandler()
     logging.root.addHandler(placeholder)
     try:
@@ -16,5 +16,5 @@ def import_fairseq_quietly() -> None:
 
 
 def ignore_pinned_memory_warning() -> None:
-    """fairseq asks for pinned memory with or without a GPU, and torch warns each time."""
+    """Hide torch's warning that fairseq asks for pinned memory without a GPU."""
     warnings.filterwarnings("ignore", "'pin_memory' argument is set as true")

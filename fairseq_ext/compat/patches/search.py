@@ -1,4 +1,4 @@
-"""A search option that fairseq accepts and then ignores."""
+"""Makes `--no-repeat-ngram-size` work on a CPU."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 def block_repeats_on_cpus() -> None:
-    """Without its CUDA kernel, `--no-repeat-ngram-size` takes padding for the newest words."""
+    """Show the blocker only the tokens written so far. It takes padding for the newest words."""
     original = NGramRepeatBlock._no_repeat_ngram
 
     def block(self: Any, tokens: Tensor, lprobs: Tensor, bsz: int, beam: int, step: int) -> Tensor:

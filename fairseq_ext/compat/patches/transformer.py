@@ -17,7 +17,7 @@ _WEIGHT_COPIES = [
 
 
 def remove_encoder_fast_path() -> None:
-    """After loading, encoder layers call a private torch function whose signature has changed.
+    """Stop encoder layers from calling a private torch function whose signature has changed.
 
     The copies of the weights kept for it double a layer's size, and distributed training
     waits for their gradients for ever.
@@ -40,7 +40,7 @@ def remove_encoder_fast_path() -> None:
 
 
 def hide_torch_version() -> None:
-    """The encoder and its layers parse it to choose that path, and fail on `2.14.0a0+abc`."""
+    """Hide torch's version from the encoder, which parses it and fails on `2.14.0a0+abc`."""
     without_version = ModuleType("torch")
     vars(without_version).update(vars(torch), __version__="0.0.0")
     transformer_encoder.torch = transformer_layer.torch = without_version
