@@ -42,7 +42,8 @@ def _align(parser: ArgumentParser) -> None:
 def _write_links(args: Namespace) -> None:
     from fairseq_ext.alignment.words import align
     from fairseq_ext.hardware import default_cores
-    from fairseq_ext.phrase_based.corpus import read_links, read_pairs, write_links
+    from fairseq_ext.phrase_based.corpus import read_pairs
+    from fairseq_ext.phrase_based.links import read_links, write_links
 
     check_output(args.out, args.src, args.tgt)
     sides = read_pairs(args.src, args.tgt)
@@ -63,7 +64,8 @@ def _tables(parser: ArgumentParser) -> None:
 
 
 def _write_tables(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.corpus import read_links, read_pairs
+    from fairseq_ext.phrase_based.corpus import read_pairs
+    from fairseq_ext.phrase_based.links import read_links
     from fairseq_ext.phrase_based.tables import write_tables
 
     sides = read_pairs(args.src, args.tgt)
@@ -81,8 +83,9 @@ def _lm(parser: ArgumentParser) -> None:
 
 
 def _write_language_model(args: Namespace) -> None:
-    from fairseq_ext.ngrams.arpa import write_arpa, write_snapshot
+    from fairseq_ext.ngrams.arpa import write_arpa
     from fairseq_ext.ngrams.model import NgramModel
+    from fairseq_ext.ngrams.snapshot import write_snapshot
     from fairseq_ext.phrase_based.corpus import read_text
 
     check_output(args.out, *args.text)

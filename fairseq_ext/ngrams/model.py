@@ -17,6 +17,7 @@ Indices = NDArray[np.int64]
 #: Every vocabulary begins with these.
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
+IMPOSSIBLE = -100.0  # in place of -inf; KenLM gives it to <unk> in a model without one
 
 _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 

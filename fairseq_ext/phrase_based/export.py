@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_ext.ngrams.arpa import snapshot_of
+from fairseq_ext.ngrams.snapshot import snapshot_of
 from fairseq_ext.phrase_based.moses_ini import FILE_NAME, read_config, write_config
 from fairseq_ext.storage import ModelKind, check_folder, writing_folder
 from fairseq_ext.text.codec import TextCodec

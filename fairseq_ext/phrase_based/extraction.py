@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_ext.phrase_based.compiled import Array, compiled, inner
-from fairseq_ext.phrase_based.corpus import Links
+from fairseq_ext.phrase_based.links import Links
 from fairseq_ext.phrase_based.orientations import DISCONTINUOUS, LEFT, MONOTONE, RIGHT, SWAP
 
 #: In words, on either side. The links inside a pair then fit in one 64-bit number.

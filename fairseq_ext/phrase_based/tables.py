@@ -9,10 +9,11 @@ import numpy as np
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.output import writing_text
 from fairseq_ext.phrase_based.compiled import Array
-from fairseq_ext.phrase_based.corpus import Links, Sentence, format_links
+from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.extraction import LONGEST_PHRASE, Occurrences, extract, pattern_links
 from fairseq_ext.phrase_based.garbage import collector_paused
 from fairseq_ext.phrase_based.lexicon import Side, estimate_lexicon
+from fairseq_ext.phrase_based.links import Links, format_links
 from fairseq_ext.phrase_based.orientations import MODELS, SMOOTHING, table_name
 from fairseq_ext.phrase_based.rows import format_default_scores, format_rows, format_values
 from fairseq_ext.storage import write_lines, writing_folder

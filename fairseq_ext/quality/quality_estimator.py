@@ -39,8 +39,8 @@ class QualityEstimator:
 
     def predict_words(self, sources: list[Words], translations: list[Words]) -> list[float]:
         if len(sources) != len(translations):
-            found = counted(len(translations), "translation")
-            raise InputError(f"{counted(len(sources), 'source')}, but {found}")
+            given = counted(len(translations), "translation")
+            raise InputError(f"{counted(len(sources), 'source')}, but {given}")
         pairs = list(zip(sources, translations, strict=True))
         scores = [float(any(pair)) for pair in pairs]
         whole = [number for number, pair in enumerate(pairs) if all(pair)]

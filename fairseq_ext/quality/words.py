@@ -1,6 +1,6 @@
 """Cuts raw or tokenised text into the words that HTER and the features count."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import regex
 
@@ -34,6 +34,7 @@ class WordSplitter:
     def split_files(self, *files: Sequence[str]) -> list[list[Words]]:
         """Cut every line of `files` by one rule. Tokens are kept if each file is tokenised."""
         texts = [list(map(self._rules.normalize, lines)) for lines in files]
+        cut: Callable[[str], Words]
         if not self.language.spaced:
             cut = self._segment
         elif all(map(_is_tokenised, texts)):

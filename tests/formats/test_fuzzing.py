@@ -20,9 +20,11 @@ from fairseq_ext.corpus.given_trees import GivenTrees
 from fairseq_ext.evaluation.attachment import attachment_scores
 from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.formats.parallel import read_corpus
-from fairseq_ext.ngrams.arpa import read_arpa, snapshot_of, write_snapshot
-from fairseq_ext.phrase_based.corpus import read_links, read_pairs
+from fairseq_ext.ngrams.arpa import read_arpa
+from fairseq_ext.ngrams.snapshot import snapshot_of, write_snapshot
+from fairseq_ext.phrase_based.corpus import read_pairs
 from fairseq_ext.phrase_based.decoder import Decoder
+from fairseq_ext.phrase_based.links import read_links
 from fairseq_ext.phrase_based.moses_ini import read_config
 from fairseq_ext.phrase_based.rebuilding import interpolate, rebuild
 from fairseq_ext.phrase_based.rows import count_rules, read_rules

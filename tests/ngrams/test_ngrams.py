@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
-from fairseq_ext.ngrams.arpa import read_arpa, snapshot_of, write_arpa, write_snapshot
+from fairseq_ext.ngrams.arpa import read_arpa, write_arpa
 from fairseq_ext.ngrams.model import NgramModel
+from fairseq_ext.ngrams.snapshot import snapshot_of, write_snapshot
 
 CASES = ROOT / "tests/cases/moses"
 KENLM = CASES / "decode/lm.arpa"

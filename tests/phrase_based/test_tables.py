@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_ext import InputError
-from fairseq_ext.phrase_based.corpus import read_links, read_pairs
+from fairseq_ext.phrase_based.corpus import read_pairs
 from fairseq_ext.phrase_based.extraction import extract, pattern_links
+from fairseq_ext.phrase_based.links import read_links
 from fairseq_ext.phrase_based.orientations import MODELS, table_name
 from fairseq_ext.phrase_based.rows import read_rows, read_rules
 from fairseq_ext.phrase_based.tables import write_tables

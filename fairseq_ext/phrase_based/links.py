@@ -1,0 +1,52 @@
+"""Reads and writes word links in the Pharaoh format: `0-0 1-2`, source position first."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fairseq_ext.errors import InputError, counted
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.output import writing_text
+from fairseq_ext.phrase_based.corpus import Sentence
+
+Links = list[tuple[int, int]]
+
+_LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+
+
+def read_links(path: Path, sources: Sequence[Sentence], targets: Sequence[Sentence]) -> list[Links]:
+    lines = read_lines(path)
+    if any(sources[len(lines) :]) or any(map(str.strip, lines[len(sources) :])):
+        found, pairs = counted(len(lines), "line"), counted(len(sources), "sentence pair")
+        raise InputError(f"{path} has {found} for {pairs}")
+    lines += [""] * (len(sources) - len(lines))
+    return [
+        _parse_links(line, len(source), len(target), f"{path}:{number}")
+        for number, (line, source, target) in enumerate(
+            zip(lines, sources, targets, strict=False), 1
+        )
+    ]
+
+
+def _parse_links(line: str, source_words: int, target_words: int, place: str) -> Links:
+    links = set()
+    for text in line.split():
+        if not (found := _LINK.fullmatch(text)):
+            raise InputError(f"{place}: {text[:40]!r} is not a link, such as 0-2")
+        source, target = int(found[1]), int(found[2])
+        if source >= source_words or target >= target_words:
+            raise InputError(
+                f"{place}: link {text} is out of range for {source_words} source and "
+                f"{counted(target_words, 'target word')}, counted from 0"
+            )
+        links.add((source, target))
+    return sorted(links)
+
+
+def format_links(links: Links) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
+
+
+def write_links(path: Path, links: Iterable[Links]) -> None:
+    with writing_text(path) as file:
+        file.writelines(f"{format_links(pairs)}\n" for pairs in links)
