@@ -13,7 +13,6 @@ from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.translation.engines.int8_search import QuantizedModel
 
 _ROUNDS = 5  # taken in turns
 _SINGLE_SENTENCES = 50
@@ -53,8 +52,7 @@ def main() -> None:
     # Each round gets a new translator, so that it has seen none of the words.
     engines: dict[str, Callable[[], Translate]] = {
         "fairseq, fp32": lambda: Translator.load(args.model, "cpu", exact=True).translate,
-        "CTranslate2, int8": lambda: Translator(QuantizedModel(args.model, False)).translate,
-        "CTranslate2, int8, shortlist": lambda: Translator.load(args.model, "cpu").translate,
+        "CTranslate2, int8": lambda: Translator.load(args.model, "cpu").translate,
     }
     if args.standard:
         standard = partial(plain_ctranslate2, args.standard, sources)

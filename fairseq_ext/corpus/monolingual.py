@@ -18,7 +18,7 @@ def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> l
     def parts(line: str) -> set[str]:
         # Sentences are found by their capitals, which lower-cased text lacks.
         fields = {*line.split("\t"), *line.title().split("\t")}
-        sentences = (sentence for field in fields for sentence in split_sentences(field))
+        sentences = (sentence for field in fields for sentence in split_sentences(field, language))
         found = filter(has_words, [line, *fields, *sentences])
         return {rules.normalize(part).casefold() for part in found}
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import fmean
 
 from fairseq_ext.corpus.cleaning import Selection
 from fairseq_ext.corpus.copy_examples import copy_examples
@@ -21,10 +20,8 @@ from fairseq_ext.corpus.source_trees import SourceTrees
 from fairseq_ext.corpus.vocabulary import inherit_vocabulary, learn_vocabulary
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.formats.tables import sample
 from fairseq_ext.storage import write_json, write_lines, writing_folder
 from fairseq_ext.text.codec import MAX_PIECES, STAND_INS, STEMS_FILE, Lengths, SideCodec, TextCodec
-from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.text.stems import stems
 
 
@@ -129,9 +126,8 @@ def _write_vocabulary(
 
 def _measure(lines: list[str], pieces: list[IndexedText], kept: list[int]) -> Lengths:
     sources, targets = (text.lengths[kept] for text in pieces)
-    several = fmean(len(split_sentences(lines[n])) > 1 for n in sample(kept, 5000))
     ratio = float(targets.sum() / sources.sum())
-    return Lengths(int(sources.max()), round(ratio, 3), round(several, 3))
+    return Lengths(int(sources.max()), round(ratio, 3))
 
 
 def _write_dataset(codec: TextCodec, name: str, texts: Sequence[IndexedText]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_ext.corpus.indexed import IndexedText, write_dictionary
 from fairseq_ext.storage import copy_into
-from fairseq_ext.text.codec import SHORTLIST_FILE, Rules, TextCodec
+from fairseq_ext.text.codec import Rules, TextCodec
 from fairseq_ext.text.subwords import Subwords, default_merge_count, learn_merges, write_codes
 
 
@@ -32,6 +32,4 @@ def learn_vocabulary(
 
 
 def inherit_vocabulary(model: TextCodec, folder: Path) -> None:
-    """With the shortlist, or a fine-tuned model could write only what the new corpus has."""
-    shortlist = model.folder.glob(SHORTLIST_FILE)
-    copy_into(folder, [*model.source.files, *model.target.files, *shortlist])
+    copy_into(folder, [*model.source.files, *model.target.files])

@@ -8,16 +8,17 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar, get_type_hints
 
 import regex
 
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import read_entries, read_json, write_json
 from fairseq_ext.text.languages import Language, get_language
-from fairseq_ext.text.languages.chinese import Chinese, simplifier
+from fairseq_ext.text.languages.chinese import Chinese, simplify
+from fairseq_ext.text.placeholders import PLACEHOLDER
 from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
-from fairseq_ext.text.tokens import Tokenizer, Unit
+from fairseq_ext.text.tokens import Tokenizer, Unit, free_placeholders
 
 Pieces = tuple[str, ...]
 
@@ -30,8 +31,9 @@ PAD, END_OF_SENTENCE, UNKNOWN, FIRST_TOKEN = 1, 2, 3, 4
 MAX_PIECES = 1000  # fairseq's models have 1,024 positions.
 #: For text that is copied. No text has such pieces, because `<` is escaped.
 STAND_INS = tuple(f"<copy{number}>" for number in range(8))
-STEMS_FILE, SHORTLIST_FILE = "stems.txt", "vmap.txt"
+STEMS_FILE = "stems.txt"
 
+_Stored = TypeVar("_Stored")
 _FILE = "text.json"
 _STAND_IN = regex.compile(r"<copy\d> ?")
 
@@ -82,7 +84,7 @@ class Rules:
     def normalize(self, line: str) -> str:
         line = self.language.normalize(line.lower() if self.lowercase else line)
         if self.simplify and isinstance(self.language, Chinese):
-            return simplifier()(line)
+            return simplify(line)
         return line
 
     def join(self, pieces: str) -> str:
@@ -113,7 +115,10 @@ class SideCodec:
             self.files.append(folder / rules.codes_file)
 
     def encode(self, line: str) -> list[str]:
+        """Cut raw text into pieces. A placeholder is a word, and stays its own piece."""
         words = self.rules.tokenizer.split(self.rules.normalize(line))
+        if PLACEHOLDER.search(line):
+            words = free_placeholders(words)
         return [piece for word in words for piece in self.split(word)]
 
     def split(self, word: str) -> list[str]:
@@ -146,8 +151,6 @@ class Lengths:
 
     longest_source: int
     target_per_source: float
-    #: The share of source lines that hold more than one sentence.
-    several_sentences: float = 0.0
     #: In a model folder, the length penalty to search with.
     penalty: float = 1.0
 
@@ -173,18 +176,16 @@ class TextCodec:
     def load(cls, folder: Path) -> Self:
         stored = read_json(folder / _FILE)
         try:
-            source, target = Rules(**stored["source"]), Rules(**stored["target"])
-            lengths = Lengths(**stored["lengths"])
-        except (KeyError, TypeError) as error:
+            source, target = (_restore(Rules, stored[side]) for side in ("source", "target"))
+            lengths = _restore(Lengths, stored["lengths"])
+        except (AttributeError, KeyError, TypeError) as error:
             raise InputError(f"{folder / _FILE} is damaged: {error}") from None
         return cls(folder, SideCodec(source, folder), SideCodec(target, folder), lengths)
 
     def turned(self) -> Self:
         """For the other direction."""
         longest, ratio = self.lengths.longest_source, self.lengths.target_per_source
-        lengths = Lengths(
-            round(longest * ratio), round(1 / ratio, 3), self.lengths.several_sentences
-        )
+        lengths = Lengths(round(longest * ratio), round(1 / ratio, 3))
         return type(self)(self.folder, self.target, self.source, lengths)
 
     @property
@@ -210,3 +211,17 @@ class TextCodec:
         """All that translating needs."""
         stems = [self.folder / STEMS_FILE] if self.copies else []
         return [self.folder / _FILE, *self.source.files, *self.target.files, *stems]
+
+
+def _restore(kind: type[_Stored], stored: dict[str, Any]) -> _Stored:
+    """Build a dataclass from JSON, checking each type. Fields that it no longer has are skipped."""
+    types = get_type_hints(kind)
+    values = {name: value for name, value in stored.items() if name in types}
+    for name, value in values.items():
+        if not isinstance(value, int | float if types[name] is float else types[name]):
+            raise TypeError(f"{name} can't be {value!r}")
+        if types[name] in (int, float) and not (
+            abs(value) < 1e6 if name == "penalty" else 0 < value < 1e6
+        ):
+            raise TypeError(f"{name} can't be {value!r}")
+    return kind(**values)

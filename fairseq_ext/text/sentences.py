@@ -1,62 +1,61 @@
-"""Cuts a line into parts like those that a model has learnt from."""
+"""Finds the sentences of a line: sentencex's rules for the language, corrected by our own."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 
 import regex
+import sentencex
 
-from fairseq_ext.text.codec import Lengths, SideCodec
-from fairseq_ext.text.subwords import CONTINUES
+from fairseq_ext.text.languages import Language
+from fairseq_ext.text.spans import find_spans
 
-_NEVER_CUT = 100  # pieces
-_OFTEN = 0.1  # A model that saw so many lines of several sentences has learnt to finish them.
-_CLOSING = r"""["'\p{Close_Punctuation}\p{Final_Punctuation}]"""
-_ABBREVIATION = r"\b(?:Mrs?|Ms|Dr|Prof|St|Mt|vs|\d{1,2}|\p{L}+\.\p{L}|(?!I)\p{Lu})\."
-_SENTENCE_BREAK = regex.compile(
-    rf"""(?<=[.!?…؟۔᠃]{_CLOSING}{{0,3}}) (?<!{_ABBREVIATION}) (?=\s+[^\s\p{{Lowercase}}\d])
-       | (?<=[。！？][!?]?{_CLOSING}{{0,3}}) (?<![》〉]) (?![。！？!?…]|{_CLOSING})""",
-    regex.VERBOSE,
-)
-# Thai has a space at the end of a sentence, but also after a clause or an item in a list.
-_THAI_BREAK = regex.compile(r"(?<=\p{Thai}) (?=\p{Thai})(?!ๆ)")
+Range = tuple[int, int]  # from a start to an end, in characters
+
 _WORD = regex.compile(r"[\p{L}\p{N}]")
+_INNER_STOP = regex.compile(r"[\p{Sentence_Terminal}…᠃][^\p{L}\p{N}]*+[\p{L}\p{N}]")
+# Past this many characters sentencex slows down, so it is given a long line in blocks.
+_BLOCK = 5000
 
 
 def has_words(text: str) -> bool:
     return _WORD.search(text) is not None
 
 
-def split_sentences(line: str) -> list[str]:
-    """Not after a title, an initial or an ordinal number. Marks and emoji stay with a sentence."""
-    sentences: list[list[str]] = [[]]
-    begun = False
-    for part in _SENTENCE_BREAK.split(line):
-        if has_words(part):
-            sentences += [[]] if begun else []
-            begun = True
-        sentences[-1].append(part)
-    return ["".join(parts).strip() for parts in sentences]
+def split_sentences(line: str, language: Language) -> list[str]:
+    """Cut a raw line into its sentences, never inside an address or another protected span."""
+    masked = list(line)
+    for start, end, _ in find_spans(line):
+        masked[start:end] = "1" * (end - start)
+    return [line[start:end] for start, end in sentence_ranges("".join(masked), language)]
 
 
-def split_to_fit(line: str, codec: SideCodec, lengths: Lengths) -> list[list[str]]:
-    """A normalised line's pieces, in a part for each sentence, unless the model has seen many
-    such lines. Only a sentence far too long is cut, between words."""
-    pieces = codec.encode(line)
-    fits = len(pieces) <= lengths.longest_source
-    sentences = split_sentences(line)
-    if fits and (len(sentences) == 1 or lengths.several_sentences >= _OFTEN):
-        return [pieces] if pieces else []
-    if not fits:
-        sentences = [part for sentence in sentences for part in _THAI_BREAK.split(sentence)]
+def sentence_ranges(text: str, language: Language) -> list[Range]:
+    """Locate each sentence, without the spaces around it. `text` has no protected spans."""
+    cuts = list(language.unmarked_sentence_ends(text))
+    if _INNER_STOP.search(text):
+        non_final = _non_final(language.non_final)
+        cuts += (cut for cut in _cuts(text, language) if not non_final.match(text, cut))
+    ranges: list[Range] = []
+    for start, end in pairwise([0, *sorted(cuts), len(text)]):
+        part = text[start:end]
+        start, end = end - len(part.lstrip()), start + len(part.rstrip())
+        if ranges and not (has_words(part) and has_words(text[slice(*ranges[-1])])):
+            ranges[-1] = ranges[-1][0], end if start < end else ranges[-1][1]
+        elif start < end:
+            ranges.append((start, end))
+    return ranges
 
-    limit = max(lengths.longest_source, _NEVER_CUT)
-    parts = []
-    for pieces in map(codec.encode, sentences):
-        start = 0
-        while start < len(pieces):
-            end = start + limit
-            if end < len(pieces):
-                word_ends = (
-                    n for n in range(end, start, -1) if not pieces[n - 1].endswith(CONTINUES)
-                )
-                end = next(word_ends, end)
-            parts.append(pieces[start:end])
-            start = end
-    return parts
+
+def _cuts(text: str, language: Language) -> Iterator[int]:
+    start = 0
+    while start < len(text):
+        found = sentencex.get_sentence_boundaries(language.code, text[start : start + _BLOCK])
+        cuts = [start + sentence["end_index"] for sentence in found[:-1]]
+        yield from cuts
+        start = cuts[-1] if cuts and start + _BLOCK < len(text) else start + _BLOCK
+
+
+@cache
+def _non_final(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?<=(?:{pattern})\s*)")

@@ -11,13 +11,14 @@ XML character references.
 
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import Literal
 
 import regex
 
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.languages.base import CLUSTER, MARKS, word_pattern
+from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 
 #: "run" is what BPE starts from at character granularity: runs of letters, found with no
 #: dictionary, except that each Chinese character stands alone.
@@ -38,6 +39,7 @@ _CLUSTER = regex.compile(CLUSTER)
 _RUN = regex.compile(word_pattern(except_script=r"\p{Han}") + f"|{CLUSTER}", regex.V1)
 _CUT_BEFORE_MARK = regex.compile(rf" (?=[{MARKS}])")
 _JOINT = regex.compile(rf" ?{JOINER}(?: ?{JOINER})* ?")
+_LETTER_OR_PLACEHOLDER = regex.compile(rf"[\w{PLACEHOLDERS}]")
 _CACHED_WORDS = 1 << 17
 _LONGEST_RUN = 4000  # Only heaps of marks are longer, and a segmenter may be quadratic in those.
 
@@ -62,6 +64,11 @@ class Tokenizer:
             return list(map(_escape, self._cut(line)))
         return list(chain.from_iterable(map(_detach_punctuation, line.split(" "))))
 
+    def ranges(self, line: str) -> list[tuple[int, int]]:
+        """Locate the tokens of a line, but for its spaces."""
+        ends = accumulate(map(len, self._cut(line)), initial=0)
+        return [(start, end) for start, end in pairwise(ends) if line[start:end].strip()]
+
     def join(self, tokens: str) -> str:
         """Undo `split`, given its tokens with spaces between them."""
         if self._spaces_are_tokens:
@@ -81,6 +88,28 @@ class Tokenizer:
             cut = _CUT_BEFORE_MARK.sub("", " ".join(segment(run))).split(" ")
             words += cut if "".join(cut) == run else [run]
         return words
+
+
+def word_ranges(text: str, language: Language) -> list[tuple[int, int]]:
+    """Locate each word and mark of a text."""
+    return _word_tokenizer(language).ranges(text)
+
+
+@lru_cache(16)
+def _word_tokenizer(language: Language) -> Tokenizer:
+    return Tokenizer(language, "word")
+
+
+def free_placeholders(tokens: list[str]) -> list[str]:
+    """Move the joiners off each placeholder and onto the punctuation before it, as for a word."""
+    freed: list[str] = []
+    for token in tokens:
+        if found := PLACEHOLDER.search(token):
+            if token.startswith(JOINER) and not _LETTER_OR_PLACEHOLDER.fullmatch(freed[-1][-1]):
+                freed[-1] += JOINER
+            token = found[0]
+        freed.append(token)
+    return freed
 
 
 @lru_cache(_CACHED_WORDS)

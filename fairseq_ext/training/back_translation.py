@@ -12,8 +12,13 @@ from fairseq_ext.translation.translator import Translator
 
 
 def read_sentences(paths: Sequence[Path], data: Path, encoding: str) -> list[str]:
-    lines = read_monolingual(paths, TextCodec.load(data), encoding)
-    return list(dict.fromkeys(sentence for line in lines for sentence in split_sentences(line)))
+    codec = TextCodec.load(data)
+    lines = read_monolingual(paths, codec, encoding)
+    return list(
+        dict.fromkeys(
+            sentence for line in lines for sentence in split_sentences(line, codec.target.language)
+        )
+    )
 
 
 def back_translate(reverse_model: Path, text: Path, data: Path) -> Iterator[str]:

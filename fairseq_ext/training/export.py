@@ -45,14 +45,12 @@ def export(
         "optimizer_history": state["optimizer_history"][-1:],
         "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
     }
-    quantized = (
-        can_run(state["cfg"]["model"]) and (data / f"train.{task.cfg.source_lang}").is_file()
-    )
+    quantized = can_run(state["cfg"]["model"])
     kind = ModelKind("ctranslate2" if quantized else "fairseq", [task.codec.direction])
     with writing_folder(out, "model", kind) as folder:
         save_checkpoint(exported, folder / WEIGHTS)
         if quantized:
-            write_quantized(folder / WEIGHTS, task.codec, folder)
+            write_quantized(folder / WEIGHTS, data, folder)
         copy_into(folder, task.model_files)
         lengths = replace(task.codec.lengths, penalty=lenpen)
         TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, lengths)

@@ -1,4 +1,4 @@
-"""A Transformer checkpoint to CTranslate2's files: int8 weights, and a lexical shortlist."""
+"""Converts a Transformer to CTranslate2's files, with int8 weights."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.training.shortlist import write_shortlist
+from fairseq_ext.compat.ctranslate2 import model_spec
 
 #: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
 _LARGEST_WEIGHT = 63
@@ -30,21 +29,22 @@ def can_run(settings: Any) -> bool:
     )
 
 
-def write_quantized(checkpoint: Path, codec: TextCodec, folder: Path) -> None:
-    """`codec` is the data folder's."""
+def write_quantized(checkpoint: Path, data: Path, folder: Path) -> None:
+    """Convert a fairseq Transformer, given the folder with its dictionaries."""
     from ctranslate2.converters import FairseqConverter
+
+    save_quantized(model_spec(FairseqConverter(str(checkpoint), str(data))), folder)
+
+
+def save_quantized(spec: Any, folder: Path) -> None:
     from ctranslate2.specs.model_spec import visit_spec
 
-    model = FairseqConverter(str(checkpoint), str(codec.folder))._load()
-    model.validate()
-    model.optimize()  # A shared weight becomes the name of its twin.
-    visit_spec(model, _quantize)
-    model.save(str(folder))
-    write_shortlist(codec, folder)
+    visit_spec(spec, _quantize)
+    spec.save(str(folder))
 
 
 def _quantize(layer: Any, name: str, weight: Any) -> None:
-    """To int8, with a scale for each row."""
+    """Round a layer's weight matrix to int8, with a scale for each row."""
     from ctranslate2.specs.model_spec import NumpyVariable
 
     if name.endswith("/weight") and hasattr(layer, "weight_scale") and not isinstance(weight, str):

@@ -1,89 +1,196 @@
-"""Raw text in, raw text out."""
+"""`Translator`: a model folder, with a translation memory and a glossary if there are any."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Self
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
-from fairseq_ext.text.codec import Pieces, TextCodec
-from fairseq_ext.text.sentences import has_words, split_to_fit
-from fairseq_ext.translation.copying import Copier
+from fairseq_ext.text.languages import Language, get_language
+from fairseq_ext.translation.assembly import Part, assemble
+from fairseq_ext.translation.cutting import find_sentences
+from fairseq_ext.translation.directions import choose_direction
+from fairseq_ext.translation.engines import open_engine
+from fairseq_ext.translation.engines.base import Engine, Search
+from fairseq_ext.translation.glossary import Glossary
+from fairseq_ext.translation.line import MARK, Item, Line
+from fairseq_ext.translation.memory import Memory
+from fairseq_ext.translation.path import TextPath
+from fairseq_ext.translation.review import Flag, Review, SentenceReview, Term
+from fairseq_ext.translation.sentence import Sentence
+
+if TYPE_CHECKING:
+    from fairseq_ext.quality.quality_estimator import QualityEstimator
+
+PathLike = str | os.PathLike[str]
 
 
-class Engine(Protocol):
-    codec: TextCodec
+@dataclass
+class _Job:
+    """One line while it is translated."""
 
-    def search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
-        """From each sentence's pieces to those of its translation."""
+    raw: str
+    line: Line
+    #: What is translated without the model.
+    remembered: list[Part] = field(default_factory=list)
+    sentences: list[Sentence] = field(default_factory=list)
+    #: Whether a sentence is copied because the model knows none of its words.
+    has_unread_sentence: bool = False
 
 
 class Translator:
-    """Translates with a model folder from `fairseq-ext export` or a recipe.
+    """Translates with a model folder from a recipe, `fairseq-ext export` or `fairseq-ext import`.
 
     >>> Translator.load("runs/demo/model").translate(["We do not want to write letters today."])
     ['我们今天不想写信。']
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._copier = Copier(engine.codec) if engine.codec.copies else None
-        self.languages = engine.codec.source.language, engine.codec.target.language
+    def __init__(
+        self,
+        engine: Engine,
+        languages: tuple[Language, Language],
+        memory: Memory | None = None,
+        glossary: Glossary | None = None,
+        estimator: "QualityEstimator | None" = None,
+    ) -> None:
+        self.languages, self.memory, self.glossary = languages, memory, glossary
+        self._path = TextPath(engine, languages)
+        self._estimator = estimator
 
     @classmethod
     def load(
-        cls, path: str | os.PathLike[str], device: str | None = None, exact: bool = False
+        cls,
+        path: PathLike,
+        device: str | None = None,
+        exact: bool = False,
+        *,
+        source: str | None = None,
+        target: str | None = None,
+        memory: Sequence[PathLike] = (),
+        glossary: Sequence[PathLike] = (),
+        quality: PathLike | None = None,
+        encoding: str = "utf-8",
     ) -> Self:
-        """`device` is a torch device; by default a GPU if there is one.
+        """Open a model folder. On a CPU a Transformer runs in int8, unless `exact`.
 
-        On a CPU a Transformer runs in int8 with a shortlist, unless `exact`.
+        `device` is a torch device; by default a GPU if there is one. `source` and `target` choose
+        a direction if the model has several. `memory` and `glossary` list files of parallel text
+        in `encoding`, and `quality` is an estimator's folder.
         """
         folder = Path(path)
-        check_folder(folder, "model")  # before the seconds that torch takes to import
-        if (folder / "moses.ini").is_file():
-            from fairseq_ext.translation.engines.phrase_search import PhraseModel
-
-            return cls(PhraseModel(folder))
-        from fairseq_ext.translation.engines import int8_search as quantized_model
-
-        if not exact and quantized_model.suits(folder, device):
-            return cls(quantized_model.QuantizedModel(folder))
-        from fairseq_ext.translation.engines.fairseq_search import NeuralModel
-
-        return cls(NeuralModel(folder, device))
+        model = check_folder(folder, "model").model
+        assert model
+        direction = choose_direction(folder, model.directions, source, target)
+        languages = get_language(direction[0]), get_language(direction[1])
+        return cls(
+            open_engine(model.engine, folder, direction, device, exact),
+            languages,
+            Memory.load(_paths(memory), *languages, encoding) if memory else None,
+            Glossary.load(_paths(glossary), *languages, encoding) if glossary else None,
+            _load_estimator(quality, device, folder, languages) if quality else None,
+        )
 
     def translate(
         self, lines: Iterable[str], beam: int = 4, lenpen: float | None = None
     ) -> list[str]:
-        """One translation for each line, in order. One with no letter or digit is copied.
+        """Return one translation for each line, in order.
 
-        A line is translated sentence by sentence, unless the corpus had many like it.
-        `lenpen` is by default the one that the model was exported with.
+        `lenpen` is by default the length penalty that the model was exported with.
         """
+        jobs = self._run(lines, beam, lenpen)
+        return [assemble(job.line, self._parts(job), self.languages[1])[0] for job in jobs]
+
+    def review(
+        self, lines: Iterable[str], beam: int = 4, lenpen: float | None = None
+    ) -> list[Review]:
+        """Translate, and say where each translation is from and how far to trust it."""
+        reviews = list(map(self._review, self._run(lines, beam, lenpen)))
+        if self.memory is not None:
+            unmatched = [review for review in reviews if review["origin"] == "model"]
+            matches = self.memory.near([review["source"] for review in unmatched])
+            for review, near in zip(unmatched, matches, strict=True):
+                review["matches"] = near
+        if self._estimator:
+            sources = [review["source"] for review in reviews]
+            scores = self._estimator.predict(sources, [r["translation"] for r in reviews])
+            for review, score in zip(reviews, scores, strict=True):
+                review["quality"] = score
+        return reviews
+
+    def _run(self, lines: Iterable[str], beam: int, lenpen: float | None) -> list[_Job]:
         if isinstance(lines, str):
-            raise TypeError("translate takes a list of lines, not one string")
+            raise TypeError("give a list of lines, not one string")
         if beam < 1:
             raise InputError(f"the beam size must be at least 1, not {beam}")
-        codec = self._engine.codec
-        lenpen = codec.lengths.penalty if lenpen is None else lenpen
-        lines = list(map(codec.source.language.normalize, lines))
-        parts = [
-            split_to_fit(line, codec.source, codec.lengths) if has_words(line) else []
-            for line in lines
-        ]
-        distinct = list(dict.fromkeys(tuple(part) for line in parts for part in line))
-        texts = (codec.target.decode(" ".join(p)) for p in self._search(distinct, beam, lenpen))
-        found = dict(zip(distinct, texts, strict=True))
-        between = codec.target.language.sentence_separator
-        return [
-            between.join(found[tuple(part)] for part in its_parts) if its_parts else line
-            for line, its_parts in zip(lines, parts, strict=True)
-        ]
+        jobs = [self._plan(line.rstrip("\r\n")) for line in lines]
+        self._path.translate([s for job in jobs for s in job.sentences], Search(beam, lenpen))
+        return jobs
 
-    def _search(self, sentences: list[Pieces], beam: int, lenpen: float) -> list[list[str]]:
-        if not self._copier:
-            return self._engine.search(sentences, beam, lenpen)
-        masked = list(map(self._copier.hide, sentences))
-        found = self._engine.search([shown for shown, _ in masked], beam, lenpen)
-        return list(map(self._copier.restore, found, (hidden for _, hidden in masked)))
+    def _plan(self, raw: str) -> _Job:
+        if stored := self._recall(raw, 0, 1):
+            return _Job(raw, Line.whole(stored.items[0]), [stored])
+        found = self.glossary.find(raw) if self.glossary is not None else ()
+        line = Line.parse(raw, *self.languages, [(m.start, m.end, m.target) for m in found])
+        job = _Job(raw, line)
+        for start, end in find_sentences(line, self.languages[0]):
+            stored = None
+            if self.memory is not None and not line.has_tags_in(start, end):
+                stored = self._recall(raw[slice(*line.raw_range(start, end))], start, end)
+            if stored:
+                job.remembered.append(stored)
+            elif prepared := self._path.prepare(line, start, end):
+                job.sentences += prepared
+            else:
+                job.has_unread_sentence = True
+        return job
+
+    def _recall(self, raw: str, start: int, end: int) -> Part | None:
+        stored = self.memory.find(raw) if self.memory is not None else None
+        return None if stored is None else Part(start, end, MARK, [Item("memory", raw, stored)])
+
+    def _parts(self, job: _Job) -> list[Part]:
+        translated = (self._path.finish(job.line, sentence) for sentence in job.sentences)
+        return sorted([*job.remembered, *translated], key=attrgetter("start"))
+
+    def _review(self, job: _Job) -> Review:
+        parts = self._parts(job)
+        translation, places = assemble(job.line, parts, self.languages[1])
+        sentences = [
+            SentenceReview(
+                source=job.raw[slice(*job.line.raw_range(part.start, part.end))],
+                translation=translation[start:end],
+                confidence=part.confidence,
+                flags=list(part.flags),
+            )
+            for part, (start, end) in zip(parts, places, strict=True)
+        ]
+        unread: list[Flag] = ["unknown_words"] if job.has_unread_sentence else []
+        return Review(
+            source=job.raw,
+            translation=translation,
+            origin="model" if job.sentences else "memory" if parts else "copied",
+            confidence=0.0 if unread else min((part.confidence for part in parts), default=1.0),
+            flags=list(dict.fromkeys([*unread, *(flag for part in parts for flag in part.flags)])),
+            sentences=sentences,
+            terms=[Term(source=term.raw, target=term.text) for term in job.line.terms],
+            matches=[],
+        )
+
+
+def _paths(names: Sequence[PathLike]) -> list[Path]:
+    return [Path(names)] if isinstance(names, str | os.PathLike) else list(map(Path, names))
+
+
+def _load_estimator(
+    path: PathLike, device: str | None, model: Path, languages: tuple[Language, Language]
+) -> "QualityEstimator":
+    from fairseq_ext.quality.quality_estimator import QualityEstimator
+
+    estimator = QualityEstimator.load(path, device)
+    if not all(map(Language.matches, languages, estimator.languages)):
+        ours, theirs = (f"{a.tag} to {b.tag}" for a, b in (languages, estimator.languages))
+        raise InputError(f"{model} translates {ours}, but {path} is for {theirs}")
+    return estimator

@@ -2,12 +2,14 @@
 between its words."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import groupby
 from typing import ClassVar
 
 import regex
+
+from fairseq_ext.text.numbers import Numerals
 
 Segmenter = Callable[[str], list[str]]
 
@@ -17,6 +19,7 @@ SCRIPTS = {"Latn": "Latin", "Cyrl": "Cyrillic", "Arab": "Arabic", "Mong": "Mongo
 # Characters that belong to the one before them: combining marks, Thai and Lao sara am,
 # the Mongolian vowel separator, zero-width joiners and emoji skin tones.
 MARKS = r"\p{M}\u0e33\u0eb3\u180e\u200c\u200d\U0001f3fb-\U0001f3ff"
+UNSPACED_SCRIPTS = r"\p{Han}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hiragana}\p{Katakana}"
 CLUSTER = rf" |.[{MARKS}]*"
 
 
@@ -68,6 +71,13 @@ class Language:
     #: A regular expression for the runs of text that a segmenter is given.
     segmented_run: ClassVar[str] = ""
     sentence_separator: ClassVar[str] = " "
+    comma: ClassVar[str] = ","
+    #: A regular expression for what ends in a full stop without ending a sentence, beyond the
+    #: abbreviations that the sentence splitter knows.
+    non_final: ClassVar[str] = "(?!)"
+    #: For a letter that is often typed for others, the letters that it may stand for.
+    look_alikes: ClassVar[dict[str, str]] = {}
+    numerals: ClassVar[Numerals] = Numerals()
     default_granularity: ClassVar[str] = "word+bpe"
     #: The name of one of sacrebleu's tokenisers, or of one of `segmenters`.
     bleu_tokenizer: ClassVar[str] = "13a"
@@ -98,6 +108,10 @@ class Language:
     def repair(self, line: str) -> str:
         """Respell what looks the same on screen but is encoded wrongly."""
         return line
+
+    def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
+        """Find where sentences end with no punctuation."""
+        yield from ()
 
     def is_wrong_script(self, line: str) -> bool:
         """Whether `line` has letters, but none from this language's scripts."""

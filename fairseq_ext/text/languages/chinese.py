@@ -5,7 +5,16 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 
+import regex
+
 from fairseq_ext.text.languages.base import MARKS, Language, Segmenter
+from fairseq_ext.text.numbers import Numerals, number_words
+
+# Taiwan writes 著 for the particle 着 too. These are the words in which it means "write" or "show".
+_PARTICLE_ZHE = regex.compile(
+    "(?<![显卓昭土巨编专译遗拙]|(?<![签署排报提命])名|(?<![还复])原|(?<![讨议争谈评辩])论|微知)著"
+    "(?!名(?![字片单牌])|作(?![业用为品家])|[称述录者]|书立说|有《)"
+)
 
 
 @cache
@@ -30,11 +39,20 @@ def _jieba() -> Segmenter:
 
 
 @cache
-def simplifier() -> Callable[[str], str]:
-    """OpenCC's conversion from traditional characters to simplified ones."""
+def _converter(name: str) -> Callable[[str], str]:
     import opencc
 
-    return opencc.OpenCC("t2s").convert
+    return opencc.OpenCC(name).convert
+
+
+def simplify(text: str) -> str:
+    """Convert traditional characters to simplified ones."""
+    text = _converter("t2s")(text)
+    return _PARTICLE_ZHE.sub("着", text) if "著" in text else text
+
+
+def make_traditional(text: str) -> str:
+    return _converter("s2tw")(simplify(text))
 
 
 class Chinese(Language):
@@ -44,5 +62,18 @@ class Chinese(Language):
     # Bounded, because jieba is quadratic in a run of characters that form no known word.
     segmented_run = rf"(?:\p{{Han}}[{MARKS}]*){{1,2000}}"
     sentence_separator = ""
+    comma = "，"
+    numerals = Numerals(
+        number_words(
+            """0 零 〇, 1 一, 2 二 两 兩 俩, 3 三, 4 四, 5 五, 6 六, 7 七, 8 八, 9 九, 10 十,
+            100 百, 1e3 千, 1e4 万 萬, 1e8 亿 億, 1e12 万亿"""
+        ),
+        written_scales=("万亿", "亿", "万"),
+        links=("点", "點", "到", "至", "几", "多", "分之"),
+        false_friends="千[米克瓦卡焦伏赫]|百[分科货姓度]|万[一圣能岁]",
+        space="",
+        decimal_marks=".",
+        group_mark=",",
+    )
     default_granularity = "char+bpe"
     bleu_tokenizer = "zh"

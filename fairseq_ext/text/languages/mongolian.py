@@ -7,8 +7,24 @@ sentence is safe too.
 """
 
 from fairseq_ext.text.languages.base import Language
+from fairseq_ext.text.numbers import Numerals, number_words
 
 
 class Mongolian(Language):
     scripts = ("Mongolian", "Cyrillic")
     bleu_tokenizer = "intl"  # 13a would leave the script's comma and full stop on their words
+    non_final = r"\b\p{Lu}\."  # A name begins with the initial of the father's.
+    look_alikes = {"є": "ө", "ѳ": "ө", "ї": "ү", "Є": "Ө", "Ѳ": "Ө", "Ї": "Ү"}
+    numerals = Numerals(
+        number_words(
+            """0 тэг, 1 нэг нэгэн, 2 хоёр, 3 гурав гурван, 4 дөрөв дөрвөн, 5 тав таван,
+            6 зургаа зургаан, 7 долоо долоон, 8 найм найман, 9 ес есөн, 10 арав арван,
+            20 хорь хорин, 30 гуч гучин, 40 дөч дөчин, 50 тавь тавин, 60 жаран, 70 далан, 80 наян,
+            90 ерэн, 100 зуу зуун, 1e3 мянга мянган, 1e6 сая, 1e9 тэрбум"""
+        ),
+        written_scales=("тэрбум", "сая"),
+        false_friends=r"(?<=[0-9] ?)зуун|зуун[ыд]|саяхан",  # "century", "recently"
+        suffixes=True,
+        decimal_marks=".,",
+        group_mark=",",
+    )

@@ -3,6 +3,7 @@
 import unicodedata
 
 from fairseq_ext.text.languages.base import Language
+from fairseq_ext.text.numbers import Numerals, number_words
 
 _PRESENTATION_FORMS = [*range(0xFB50, 0xFD3E), *range(0xFE70, 0xFEFD)]
 _BASE_LETTERS = {
@@ -18,6 +19,28 @@ _BASE_LETTERS = {
 class Uyghur(Language):
     scripts = ("Arabic",)
     bleu_tokenizer = "intl"  # 13a would leave the Arabic comma and question mark on their words
+    comma = "،"
+    # Persian and Arabic keyboards have these in place of Uyghur's letters.
+    look_alikes = {
+        "\u06a9": "\u0643",  # keheh for kaf
+        "\u06cc": "\u0649\u064a",  # Farsi yeh for i or y
+        "\u0647": "\u06d5\u06be",  # heh for e or h
+        "\u06c1": "\u06d5\u06be",
+        "\u0629": "\u06d5",
+        "\u0640": "",  # tatweel only stretches a word
+    }
+    numerals = Numerals(
+        number_words(
+            """0 نۆل, 1 بىر, 2 ئىككى, 3 ئۈچ, 4 تۆت, 5 بەش, 6 ئالتە, 7 يەتتە, 8 سەككىز, 9 توققۇز,
+            10 ئون, 20 يىگىرمە, 30 ئوتتۇز, 40 قىرىق, 50 ئەللىك, 60 ئاتمىش, 70 يەتمىش, 80 سەكسەن,
+            90 توقسان, 100 يۈز, 1e3 مىڭ, 1e6 مىليون, 1e9 مىليارد مىليارت, 1e12 تىرىليون"""
+        ),
+        written_scales=("تىرىليون", "مىليارد", "مىليون"),
+        false_friends="يۈز(?: بەر| بېر|[ىلد])|ئۈچۈن|بىرا|بىرل",  # "happen", "face", "for"
+        suffixes=True,
+        decimal_marks=".",
+        group_mark=",",
+    )
 
     def repair(self, line: str) -> str:
         return line.translate(_BASE_LETTERS)

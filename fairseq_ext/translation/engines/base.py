@@ -1,8 +1,10 @@
 """What the text path asks of an engine, and of the tokeniser that an engine owns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
 from typing import NamedTuple, Protocol
 
 Pieces = tuple[str, ...]
@@ -15,7 +17,7 @@ class Tokenizer(Protocol):
     `encode` spells each as the model knows it, and `decode` gives the character back.
     """
 
-    #: How many placeholders the model can carry through one sentence. May be 0.
+    #: How many placeholders a sentence may hold. The model need not carry them all over.
     placeholders: int
     #: The most pieces that the model has learnt to read at once.
     longest_source: int
@@ -49,7 +51,7 @@ class Search:
 
 
 class Found(NamedTuple):
-    """What a search finds for one source."""
+    """One translation that a search finds."""
 
     pieces: Sequence[str]
     #: Of the whole translation, with its end. None if the model has no probabilities.
@@ -58,26 +60,43 @@ class Found(NamedTuple):
     attention: Sequence[Sequence[float]] = ()
 
 
-class Hypothesis(NamedTuple):
-    text: str
+@dataclass
+class Hypothesis:
     source: Pieces
     found: Found
+    tokenizer: Tokenizer
+
+    @cached_property
+    def text(self) -> str:
+        return self.tokenizer.decode(self.found.pieces)
 
 
 class Engine(ABC):
-    """Translates sentences. A sentence's hypothesis never depends on the others."""
+    """Translates sentences. A sentence's hypotheses never depend on the other sentences."""
 
     tokenizer: Tokenizer
 
-    def translate(self, sentences: Sequence[str], search: Search) -> list[Hypothesis]:
+    def translate(self, sentences: Sequence[str], search: Search) -> list[list[Hypothesis]]:
+        """Return one or more hypotheses for each sentence, the best first."""
         sources = list(map(self.tokenizer.encode, sentences))
         distinct = list(dict.fromkeys(sources))
-        best = {
-            source: Hypothesis(self.tokenizer.decode(found.pieces), source, found)
-            for source, found in zip(distinct, self.search(distinct, search), strict=True)
-        }
-        return [best[source] for source in sources]
+        ranked = dict(zip(distinct, self.search(distinct, search), strict=True))
+        return [
+            [Hypothesis(source, found, self.tokenizer) for found in ranked[source]]
+            for source in sources
+        ]
 
     @abstractmethod
-    def search(self, sources: list[Pieces], search: Search) -> list[Found]:
-        """Find the best translation of each source."""
+    def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
+        """Find one or more translations of each source, the best first."""
+
+    def length_penalty(self, search: Search) -> float:
+        own = self.tokenizer.length_penalty
+        return own if search.length_penalty is None else search.length_penalty
+
+
+def batches_by_length(sources: Sequence[Pieces], most_pieces: int) -> Iterator[list[Pieces]]:
+    """Group sources of equal length, since padding would change the rounding of their scores."""
+    for length, group in groupby(sorted(sources, key=len, reverse=True), len):
+        while batch := list(islice(group, most_pieces // (length + 1) + 1)):
+            yield batch

@@ -1,0 +1,172 @@
+"""Reads the value of a number as one language writes it, and writes it as another does."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from itertools import pairwise
+
+import regex
+
+_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
+_SIGNS = str.maketrans("٫٬٪％", ".,%%")
+_FIGURE = regex.compile(r"[0-9]++(?:[.,][0-9]++)*+")
+_LOW_END = regex.compile(r"[0-9](?=[–~-][0-9])")
+_POWER_OF_TEN = regex.compile("10+")
+_LONGEST_FIGURE = 25
+
+
+def ascii_digits(text: str) -> str:
+    """Respell Thai, Mongolian, Arabic and full-width digits as 0 to 9."""
+    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text).translate(_SIGNS)
+
+
+def number_words(table: str) -> dict[str, int]:
+    """Read a table such as `"1 one, 2 two both"`."""
+    rows = (row.split() for row in table.split(","))
+    return {word: int(float(value)) for value, *words in rows for word in words}
+
+
+@dataclass(frozen=True, eq=False)
+class Numerals:
+    """How a language writes numbers."""
+
+    words: Mapping[str, int] = field(default_factory=dict)
+    #: Words for large powers of ten that follow a figure in writing, the largest first.
+    written_scales: tuple[str, ...] = ()
+    #: Words such as "and" or "point", which make a number that we don't try to read.
+    links: tuple[str, ...] = ()
+    #: A regular expression for words that only begin like a number word.
+    false_friends: str = r"(?!)"
+    #: What stands between number words.
+    space: str = " "
+    #: Whether a number word may carry a suffix.
+    suffixes: bool = False
+    #: The first is the one to write. Empty if we don't know the language's marks.
+    decimal_marks: str = ""
+    group_mark: str = ""
+
+    def value(self, text: str) -> Decimal | None:
+        """Read a number in figures, words or both, such as `1,250`, `二十七` or `2.5 million`."""
+        parts = self._part.findall(ascii_digits(text).lower())
+        if len(parts) > 1 and not self.space and all(self.words.get(p, 10) < 10 for p in parts):
+            return Decimal("".join(str(self.words[part]) for part in parts))  # as in a year
+        terms: list[Decimal] = []
+        for before, part in pairwise(["", *parts]):
+            value = Decimal(self.words[part]) if part in self.words else self._figure(part)
+            if value is None:
+                return None
+            if part in self.words and _POWER_OF_TEN.fullmatch(str(value)):
+                # It multiplies a figure, or the smaller terms before it: (2·100 + 50) · 1000.
+                factor = terms.pop() if terms and self.words.get(before, 0) <= value else Decimal(0)
+                while terms and terms[-1] <= value:
+                    factor += terms.pop()
+                value *= factor or 1
+            terms.append(value)
+        return sum(terms, Decimal(0)) if terms else None
+
+    def values(self, text: str) -> Iterator[tuple[Decimal, regex.Match[str]]]:
+        """Yield each number that can be read in a text, and where it stands."""
+        for found in self._number.finditer(text):
+            if (value := self.value(found[0])) is not None:
+                yield value, found
+
+    def scale_end(self, text: str, position: int) -> int:
+        """Where the scale words end that follow a figure at `position`, as in `3 million`."""
+        found = self._scales.match(text, position)
+        return found.end() if found else position
+
+    def has_scale(self, text: str) -> bool:
+        return self._any_scale.search(text) is not None
+
+    def spelt_out(self, text: str) -> Iterator[tuple[int, int]]:
+        """Find large round numbers in words, such as `three million`."""
+        if not self.has_scale(text):
+            return
+        for found in self._spelt.finditer(text):
+            values = [self.words.get(part, -1) for part in self._part.findall(found[0].lower())]
+            is_vague = len(values) > 2 and max(values[:2]) < 10  # "two or three hundred"
+            if min(values) >= 0 and values[0] < 100 <= values[-1] and not is_vague:
+                yield found.span()
+
+    def write(self, value: Decimal) -> str:
+        """Write a value in figures, with a scale word if it is large and round."""
+        for word in self.written_scales:
+            if value >= self.words[word.lower()] and value * 100 % self.words[word.lower()] == 0:
+                return f"{self._plain(value / self.words[word.lower()])}{self.space}{word}"
+        return self._plain(value)
+
+    def convert(self, text: str, target: "Numerals") -> str:
+        """Rewrite a number, date or amount for the target language, keeping its value."""
+        text = ascii_digits(text)
+        if scale := self._any_scale.search(text):
+            # In "3-5 million" the first figure has the scale too.
+            text = _LOW_END.sub(lambda low: low[0] + text[scale.start() :], text, 1)
+            return self._number.sub(lambda found: self._rewrite(found[0], target), text)
+        if self.decimal_marks == target.decimal_marks or not target.decimal_marks:
+            return text
+        return _FIGURE.sub(lambda found: self._remark(found[0], target), text)
+
+    def _rewrite(self, number: str, target: "Numerals") -> str:
+        value = self.value(number)
+        return number if value is None else target.write(value)
+
+    def _remark(self, figure: str, target: "Numerals") -> str:
+        """Exchange the decimal and group marks for the target's."""
+        if not self.decimal_marks or not (found := self._marked.fullmatch(figure)):
+            return figure
+        whole = found["whole"].replace(self.group_mark, target.group_mark)
+        return whole + (target.decimal_marks[0] + found["fraction"] if found["fraction"] else "")
+
+    def _plain(self, value: Decimal) -> str:
+        return f"{value.normalize():f}".replace(".", self.decimal_marks[:1] or ".")
+
+    def _figure(self, text: str) -> Decimal | None:
+        if len(text) > _LONGEST_FIGURE or not (found := self._marked.fullmatch(text)):
+            return None
+        return Decimal(f"{regex.sub('[.,]', '', found['whole'])}.{found['fraction'] or 0}")
+
+    @cached_property
+    def _marked(self) -> regex.Pattern[str]:
+        group, decimal = regex.escape(self.group_mark or ","), self.decimal_marks or "."
+        whole = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[0-9]+"
+        return regex.compile(rf"(?P<whole>{whole})(?:[{decimal}](?P<fraction>[0-9]+))?")
+
+    def _any_of(self, words: list[str]) -> str:
+        choices = "|".join(sorted(words, key=len, reverse=True)) or "(?!)"
+        start = r"(?<!\p{L})" if self.space else ""
+        end = r"(?!\p{L})" if self.space and not self.suffixes else r"(?!\p{M})"
+        return rf"(?i:{start}(?!{self.false_friends})(?:{choices}){end})"
+
+    @cached_property
+    def _word(self) -> str:
+        return self._any_of(list(self.words))
+
+    @cached_property
+    def _scale(self) -> str:
+        return self._any_of([word for word, value in self.words.items() if value >= 100])
+
+    @cached_property
+    def _any_scale(self) -> regex.Pattern[str]:
+        return regex.compile(self._scale)
+
+    @cached_property
+    def _scales(self) -> regex.Pattern[str]:
+        more = "" if self.space else rf"(?:[0-9]{{1,4}}(?:{self._scale})++)*+(?:[0-9]{{3,4}})?"
+        return regex.compile(rf"(?: ?{self._scale}){{1,3}}{more}")
+
+    @cached_property
+    def _part(self) -> regex.Pattern[str]:
+        return regex.compile(f"{_FIGURE.pattern}|{self._any_of([*self.words, *self.links])}")
+
+    @cached_property
+    def _spelt(self) -> regex.Pattern[str]:
+        between, link = "[ -]" if self.space else "", self._any_of(list(self.links))
+        further = rf"(?:{between}{link}){{0,3}}{between}{self._word}"
+        return regex.compile(rf"(?<![0-9] ?){self._word}(?:{further}){{0,20}}")
+
+    @cached_property
+    def _number(self) -> regex.Pattern[str]:
+        words = rf"{self._word}(?:{'[ -]' if self.space else ''}{self._word}){{0,20}}"
+        return regex.compile(rf"\d++(?:[.,]\d++)*+(?:{self._scales.pattern})?|{words}")

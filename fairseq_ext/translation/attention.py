@@ -1,0 +1,77 @@
+"""Reads a model's attention as links between the words of a translation and places in the line."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
+
+from fairseq_ext.text.languages import Language
+from fairseq_ext.text.placeholders import PLACEHOLDER
+from fairseq_ext.text.sentences import Range, has_words
+from fairseq_ext.text.tokens import word_ranges
+from fairseq_ext.translation.engines.base import Hypothesis
+from fairseq_ext.translation.line import MARK
+
+_NEIGHBOUR_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Links:
+    words: list[Range]  # in the translation
+    pieces: list[Range]  # in the source
+    weights: NDArray[np.float64]  # words × pieces
+
+    @classmethod
+    def of(cls, hypothesis: Hypothesis, source: str, translation: str, language: Language) -> Self:
+        """`source` and `translation` may differ a little from what the model read and wrote."""
+        tokenizer, (written, _, attention) = hypothesis.tokenizer, hypothesis.found
+        pieces = _locate(hypothesis.source, tokenizer.decode_source, source)
+        places = np.array(_locate(written, tokenizer.decode, translation)).reshape(-1, 2)
+        if len(attention):
+            rows = np.array(attention)[:, : len(pieces)]
+        else:  # The model has no attention, so assume that it keeps the order of words.
+            steps = [np.linspace(0, 1, count) for count in (len(places), len(pieces))]
+            rows = 1 - abs(steps[0][:, None] - steps[1])
+        words = word_ranges(translation, language)
+        starts, ends = np.array(words).reshape(-1, 2).T
+        overlaps = (places[:, 0] < ends[:, None]) & (starts[:, None] < places[:, 1])
+        weights = overlaps @ rows / overlaps.sum(1, keepdims=True).clip(min=1)
+        # Models rest their attention on punctuation, which tells us nothing.
+        is_word = [has_words(source[a:b]) or MARK in source[a:b] for a, b in pieces]
+        return cls(words, pieces, weights * is_word)
+
+    def preference(self, start: int, end: int) -> list[float]:
+        """For each word, how much more it attends to this range of the source than to the rest."""
+        inside = np.array([first < end and start < last for first, last in self.pieces], bool)
+        strongest = [self.weights[:, side].max(1, initial=0) for side in (inside, ~inside)]
+        return (strongest[0] - strongest[1]).tolist()
+
+    def gap_for(self, place: int, last_gap: int) -> int:
+        """Choose the word before which to insert what stands at `place` in the source.
+
+        That is where the model looked at it, or between the words that translate its neighbours.
+        """
+        used = np.flatnonzero(self.weights.any(0))
+        starts, ends = np.array(self.pieces).reshape(-1, 2)[used].T
+        own = self.weights[:, used[(starts <= place) & (place < ends)]].sum(1)
+        before = self.weights[:, used[ends <= place][-1:]].sum(1)
+        after = self.weights[:, used[starts > place][:1]].sum(1)
+        scores = np.append(own + _NEIGHBOUR_WEIGHT * after, 0)
+        scores[1:] += _NEIGHBOUR_WEIGHT * before
+        return int(scores[: last_gap + 1].argmax())
+
+
+def _locate(pieces: Sequence[str], spell: Callable[[Sequence[str]], str], text: str) -> list[Range]:
+    """Find each piece in a text that is nearly what the pieces spell."""
+    spelt = spell(pieces)
+    offsets = [0] * (len(spelt) + 1)
+    plain = (PLACEHOLDER.sub(MARK, one).lower()[: len(one)] for one in (spelt, text))
+    for _, start, end, new_start, new_end in Levenshtein.opcodes(*plain):
+        for step in range(end - start + 1):
+            offsets[start + step] = new_start + (new_end - new_start) * step // max(end - start, 1)
+    ends = [offsets[min(len(spell(pieces[:n])), len(spelt))] for n in range(len(pieces) + 1)]
+    return [(end - len(text[start:end].lstrip()), end) for start, end in pairwise(ends)]

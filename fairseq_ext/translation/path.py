@@ -1,0 +1,88 @@
+"""The one way from raw text to raw text, for every engine.
+
+raw line → layout and protected spans → sentences → repaired spelling → engine → spans put back
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairseq_ext.text.languages import Language
+from fairseq_ext.translation.assembly import Part
+from fairseq_ext.translation.attention import Links
+from fairseq_ext.translation.confidence import confidence, doubts
+from fairseq_ext.translation.cutting import halves
+from fairseq_ext.translation.engines.base import Engine, Search
+from fairseq_ext.translation.line import MARK, Item, Line, has_letters
+from fairseq_ext.translation.names import NameFinder
+from fairseq_ext.translation.repair import repair
+from fairseq_ext.translation.sentence import Sentence
+from fairseq_ext.translation.spelling import Speller
+
+_MOST_CHARACTERS_IN_A_PIECE = 30
+
+
+class TextPath:
+    def __init__(self, engine: Engine, languages: tuple[Language, Language]) -> None:
+        self._engine, self._tokenizer, self._languages = engine, engine.tokenizer, languages
+        self._speller = Speller(languages[0], engine.tokenizer)
+        self._names = NameFinder(engine.tokenizer)
+
+    def prepare(self, line: Line, start: int, end: int) -> list[Sentence]:
+        """Make a sentence ready for the model, in several parts if it is too long.
+
+        There are no parts if the model knows none of its words.
+        """
+        longest = self._tokenizer.longest_source
+        if end - start <= _MOST_CHARACTERS_IN_A_PIECE * longest:
+            sentence = self._sentence(line, start, end)
+            if not has_letters(sentence.text):
+                return []
+            if end - start == 1 or (
+                len(sentence.items) <= self._tokenizer.placeholders
+                and len(self._tokenizer.encode(sentence.model_input)) <= longest
+            ):
+                return [sentence]
+        ranges = halves(line, start, end, self._languages[0])
+        parts = [part for half in ranges for part in self.prepare(line, *half)]
+        for part in parts[:-1]:
+            part.is_continued = True
+        return parts
+
+    def translate(self, sentences: Sequence[Sentence], search: Search) -> None:
+        """Give each sentence its hypothesis. Few need a second or third search."""
+        self._search([s for s in sentences if not s.has_tags], search)
+        self._search([s for s in sentences if s.has_tags], replace(search, attention=True))
+        numerals = self._languages[1].numerals
+        again = [s for s in sentences if s.lost_numbers(s.hypothesis, numerals)]
+        for sentence in again:
+            sentence.shown, sentence.lost_a_number = [], True
+        unplaced = [s for s in sentences if s.items and not s.has_tags and s.needs_attention]
+        again += (sentence for sentence in unplaced if not sentence.lost_a_number)
+        self._search(again, replace(search, attention=True))
+
+    def finish(self, line: Line, sentence: Sentence) -> Part:
+        """Repair a sentence's hypothesis, and say what had to be repaired."""
+        repaired, links = repair(sentence, self._languages), None
+        if sentence.has_tags:
+            source = line.text[sentence.start : sentence.end]
+            links = Links.of(sentence.hypothesis, source, repaired.text, self._languages[1])
+        flags = repaired.flags + doubts(sentence)
+        translated = sentence.start, sentence.end, repaired.text, repaired.items
+        return Part(*translated, links, flags, confidence(sentence, flags))
+
+    def _sentence(self, line: Line, start: int, end: int) -> Sentence:
+        text, case = self._speller.respell(line.text[start:end])
+        items = line.items_in(start, end)
+        for first, last in reversed(self._names.find(text)):
+            name = Item("name", text[first:last], text[first:last])
+            items.insert(text.count(MARK, 0, first), name)
+            text = text[:first] + MARK + text[last:]
+        shown = [i for i in items if i.is_plain_number and self._tokenizer.can_translate(i.text)]
+        return Sentence(start, end, text, items, case, shown, has_tags=line.has_tags_in(start, end))
+
+    def _search(self, sentences: Sequence[Sentence], search: Search) -> None:
+        found = (
+            self._engine.translate([s.model_input for s in sentences], search) if sentences else []
+        )
+        for sentence, hypotheses in zip(sentences, found, strict=True):
+            sentence.choose(hypotheses, self._languages[1].numerals)
