@@ -1,4 +1,4 @@
-"""Training pairs in which stand-ins replace some words and their translations."""
+"""Makes the training pairs that teach a model to carry stand-ins over (Luong et al., 2015)."""
 
 import random
 from collections import Counter
@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from fairseq_ext.alignment.words import ibm1_table
-from fairseq_ext.text.codec import STAND_INS, TextCodec
+from fairseq_ext.text.codec import STAND_IN_OF, STAND_INS, SideCodec, TextCodec
+from fairseq_ext.text.placeholders import PLACEHOLDERS
 from fairseq_ext.text.sentences import has_words
+from fairseq_ext.text.spans import Span, find_spans
 from fairseq_ext.text.subwords import CONTINUES
 
 Example = tuple[list[str], list[str]]  # the pieces of both sides
@@ -18,18 +20,39 @@ _LEAST_PROBABILITY = 0.3  # that each of two words is the other's translation
 # A word in so many of the sentences, and so often, is taken for a function word.
 _FUNCTION_WORD_SHARE, _FUNCTION_WORD_COUNT = 0.02, 150
 _REPLACED_WORDS = (1, 1, 1, 2, 2, 3, 6)
-_TRAILING_SHARE = 0.1  # of examples end in a stand-in, as a line does in an emoji
 
 
 def copy_examples(codec: TextCodec, pairs: Sequence[tuple[str, str]], seed: int) -> list[Example]:
+    """Hide the protected spans of the pairs that have some, and ordinary words in others."""
     wanted = min(max(round(_SHARE_OF_PAIRS * len(pairs)), _FEWEST), len(pairs) // 4)
     rng = random.Random(seed)
-    return list(
-        islice(_examples(codec, rng.sample(pairs, min(len(pairs), _PAIRS_TO_ALIGN)), rng), wanted)
-    )
+    some = rng.sample(pairs, min(len(pairs), _PAIRS_TO_ALIGN))
+    return [*islice(_with_words_hidden(codec, some, rng), wanted), *_with_spans_hidden(codec, some)]
 
 
-def _examples(
+def _with_spans_hidden(codec: TextCodec, pairs: list[tuple[str, str]]) -> Iterator[Example]:
+    """Hide each span that stands on both sides, as `translate` will hide it in a source."""
+    for source, target in pairs:
+        found = {span: source[span.start : span.end] for span in find_spans(source)}
+        unmatched = find_spans(target) if found else []
+        matches: list[tuple[Span, Span]] = []
+        for span, text in list(found.items())[: len(STAND_INS)]:
+            twins = (other for other in unmatched if target[other.start : other.end] == text)
+            if twin := next(twins, None):
+                unmatched.remove(twin)
+                matches.append((span, twin))
+        if matches:
+            here, there = zip(*matches, strict=True)
+            yield _pieces(codec.source, source, here), _pieces(codec.target, target, there)
+
+
+def _pieces(side: SideCodec, text: str, spans: Sequence[Span]) -> list[str]:
+    for (start, end, _), mark in sorted(zip(spans, PLACEHOLDERS, strict=False), reverse=True):
+        text = text[:start] + mark + text[end:]
+    return [STAND_IN_OF.get(piece, piece) for piece in side.encode(text)]
+
+
+def _with_words_hidden(
     codec: TextCodec, pairs: list[tuple[str, str]], rng: random.Random
 ) -> Iterator[Example]:
     sources = [codec.source.rules.words(source) for source, _ in pairs]
@@ -48,9 +71,6 @@ def _examples(
             there = _only_place(codec.target.encode(other or ""), wanted)
             if here and there:
                 shown[here] = wanted[there] = [stand_ins.pop()]
-        if rng.random() < _TRAILING_SHARE:
-            shown.append(stand_ins.pop())
-            wanted.append(shown[-1])
         if len(stand_ins) < len(STAND_INS):
             yield shown, wanted
 

@@ -16,7 +16,7 @@ from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import read_entries, read_json, write_json
 from fairseq_ext.text.languages import Language, get_language
 from fairseq_ext.text.languages.chinese import Chinese, simplify
-from fairseq_ext.text.placeholders import PLACEHOLDER
+from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
 from fairseq_ext.text.tokens import Tokenizer, Unit, free_placeholders
 
@@ -29,8 +29,9 @@ GRANULARITIES = list(_UNITS)
 PAD, END_OF_SENTENCE, UNKNOWN, FIRST_TOKEN = 1, 2, 3, 4
 
 MAX_PIECES = 1000  # fairseq's models have 1,024 positions.
-#: For text that is copied. No text has such pieces, because `<` is escaped.
+#: A model's own pieces for placeholders. No text has such pieces, because `<` is escaped.
 STAND_INS = tuple(f"<copy{number}>" for number in range(8))
+STAND_IN_OF = dict(zip(PLACEHOLDERS, STAND_INS, strict=False))
 STEMS_FILE = "stems.txt"
 
 _Stored = TypeVar("_Stored")

@@ -70,7 +70,7 @@ def _locate(pieces: Sequence[str], spell: Callable[[Sequence[str]], str], text: 
     spelt = spell(pieces)
     offsets = [0] * (len(spelt) + 1)
     plain = (PLACEHOLDER.sub(MARK, one).lower()[: len(one)] for one in (spelt, text))
-    for _, start, end, new_start, new_end in Levenshtein.opcodes(*plain):
+    for _, start, end, new_start, new_end in Levenshtein.opcodes(*plain).as_list():
         for step in range(end - start + 1):
             offsets[start + step] = new_start + (new_end - new_start) * step // max(end - start, 1)
     ends = [offsets[min(len(spell(pieces[:n])), len(spelt))] for n in range(len(pieces) + 1)]

@@ -29,7 +29,7 @@ class Speller:
     def __init__(self, language: Language, tokenizer: Tokenizer) -> None:
         self._language = language
         self._score = score = tokenizer.log_probability
-        self._marks = {}
+        self._marks: dict[str, str] = {}
         for group in _MARKS:
             best = max(group, key=score)
             self._marks |= {mark: best for mark in group if mark != best}

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from fairseq_ext.storage import read_entries
-from fairseq_ext.text.codec import MAX_PIECES, STAND_INS, STEMS_FILE, TextCodec
+from fairseq_ext.text.codec import MAX_PIECES, STAND_IN_OF, STEMS_FILE, TextCodec
 from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 from fairseq_ext.text.stems import stems
 from fairseq_ext.text.tokens import JOINER
 from fairseq_ext.translation.engines.base import Pieces
 
 _FAMILIAR = 20  # times in training, after which a model is shown a number
-_PLACEHOLDER_OF = dict(zip(STAND_INS, PLACEHOLDERS, strict=False))
+_PLACEHOLDER_OF = {piece: mark for mark, piece in STAND_IN_OF.items()}
 
 
 class CodecTokenizer:
@@ -20,7 +20,7 @@ class CodecTokenizer:
 
     def __init__(self, codec: TextCodec) -> None:
         self._codec, self._source = codec, codec.source
-        self._stand_ins = {mark: piece for piece, mark in _PLACEHOLDER_OF.items() if codec.copies}
+        self._stand_ins = STAND_IN_OF if codec.copies else {}
         self.placeholders = len(self._stand_ins or PLACEHOLDERS)
         self.longest_source = codec.lengths.longest_source
         self.length_penalty = codec.lengths.penalty

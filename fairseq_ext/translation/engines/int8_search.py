@@ -56,7 +56,7 @@ class CTranslate2Engine(Engine):
             )
 
     def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
-        pending = {}
+        pending: dict[Pieces, ctranslate2.AsyncTranslationResult] = {}
         for batch in batches_by_length(sources, _BATCH_PIECES):
             results = self._model.translate_batch(
                 list(map(list, batch)),
@@ -86,7 +86,7 @@ class CTranslate2Engine(Engine):
 
     def _first_attention(self, sources: list[Pieces]) -> list[list[float]]:
         """Beam search returns another sentence's attention for the first step, so repeat that."""
-        rows = {}
+        rows: dict[Pieces, list[float]] = {}
         for batch in batches_by_length(sources, _BATCH_PIECES):
             results = self._model.translate_batch(
                 list(map(list, batch)), beam_size=1, max_decoding_length=1, return_attention=True
