@@ -17,7 +17,7 @@ from typing import NamedTuple
 from measure import measure
 
 from fairseq_ext.corpus.prepare import prepare
-from fairseq_ext.corpus.selecting import Settings
+from fairseq_ext.corpus.settings import Settings
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.storage import write_lines
 from fairseq_ext.text.codec import Rules

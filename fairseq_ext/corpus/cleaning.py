@@ -1,105 +1,121 @@
-"""Which pairs to train on and which to hold out. A pair is always kept or dropped whole."""
+"""Tests that find repeated, lopsided and related pairs, from a few numbers for each pair."""
 
-import random
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import median
 
-from fairseq_ext.errors import InputError
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from fairseq_ext.corpus.indexed import Numbers
+from fairseq_ext.errors import InputError, counted
 
 Pair = tuple[str, str]
+#: A 64-bit hash for each sentence. Among ten million, the chance of any clash is 1 in 370,000.
+Keys = Numbers
+Flags = NDArray[np.bool_]
 
 _MOST_HELD_OUT = 1000
+_ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
-class Selection:
-    """The numbers of the pairs still in use, and a count of why the others went."""
-
-    def __init__(self, numbers: Iterable[int], dropped: Counter[str] | None = None) -> None:
-        self.kept = list(numbers)
-        self.dropped: Counter[str] = dropped or Counter()
-
-    def drop(self, reason: str, faulty: Sequence[bool]) -> None:
-        """`faulty` has an entry for every pair number."""
-        kept = [number for number in self.kept if not faulty[number]]
-        self.dropped += Counter({reason: len(self.kept) - len(kept)})
-        self.kept = kept
+def sentence_keys(lines: Iterable[str]) -> Keys:
+    digests = b"".join(xxhash.xxh3_64_digest(line.encode(errors="replace")) for line in lines)
+    return np.frombuffer(digests, "<i8")
 
 
-def repeats(pairs: list[Pair], among: list[int]) -> list[bool]:
-    """Flag each pair that stands earlier in `among` too."""
-    first: dict[Pair, int] = {}
-    for number in among:
-        first.setdefault(pairs[number], number)
-    return [first.get(pair) != number for number, pair in enumerate(pairs)]
+def repeats(sources: Keys, targets: Keys) -> Flags:
+    """Flag each pair that also stands earlier."""
+    keys = sources * _ODD_MULTIPLIER + targets
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    flags = np.zeros(len(keys), bool)
+    flags[order[1:]] = keys[1:] == keys[:-1]
+    return flags
 
 
-def lopsided(pairs: list[Pair], among: list[int], limit: float) -> list[bool]:
+def lopsided(sources: Numbers, targets: Numbers, limit: float) -> Flags:
     """Flag each pair with one side over `limit` times the length of the other.
 
     A side is measured against its own median, as a Chinese sentence has a third of the
     characters of its Thai translation. The added half spares short pairs, which vary most.
     """
-    source_unit, target_unit = (
-        median([len(pairs[number][side]) for number in among] or [1]) for side in (0, 1)
-    )
-    ratios = (
-        (len(source) / source_unit + 0.5) / (len(target) / target_unit + 0.5)
-        for source, target in pairs
-    )
-    return [not 1 / limit <= ratio <= limit for ratio in ratios]
+    if not len(sources):
+        return np.zeros(0, bool)
+    ratios = sources / np.median(sources) + 0.5
+    ratios /= targets / np.median(targets) + 0.5
+    return (ratios > limit) | (ratios < 1 / limit)
 
 
-def overlapping(pairs: list[Pair], held_out: list[int]) -> list[bool]:
-    """Flag each pair that shares either sentence with a held-out one."""
-    sources, targets = ({pairs[number][side] for number in held_out} for side in (0, 1))
-    return [source in sources or target in targets for source, target in pairs]
+def among(keys: Keys, others: Keys) -> Flags:
+    """Flag each key that is one of a few `others`."""
+    others = np.append(np.sort(others), np.iinfo(np.int64).max)
+    return others[np.searchsorted(others, keys)] == keys
 
 
-def beyond(percent: int, pairs: list[Pair], among: list[int], seed: int) -> list[bool]:
-    """Flag all but a random share of `among`. A smaller share is part of each larger one."""
-    shuffled = random.Random(seed).sample(among, len(among))
-    kept = set(shuffled[: max(len(among) * percent // 100, 1)])
-    return [number not in kept for number in range(len(pairs))]
+def beyond(percent: int, pairs: int, seed: int) -> Flags:
+    """Flag all but a random share of the pairs. A smaller share is part of each larger one."""
+    return seeded(seed).permutation(pairs) >= max(pairs * percent // 100, 1)
 
 
-def hold_out(pairs: list[Pair], among: list[int], splits: int, seed: int) -> list[list[int]]:
+def seeded(seed: int) -> np.random.Generator:
+    return np.random.default_rng(abs(seed))
+
+
+def draw_splits(sources: Keys, targets: Keys, splits: int, seed: int) -> list[Numbers]:
     """Draw `splits` sets of 5% each, at most 1,000 pairs, that share no sentence with the rest."""
-    size = min(max(len(among) // 20, 1), _MOST_HELD_OUT)
-    groups = linked_groups(pairs, among)
-    random.Random(seed).shuffle(groups)
-    # A group larger than a whole split is a last resort, and one group must stay for training.
-    groups.sort(key=lambda group: len(group) if len(group) > size else 0)
-    if len(groups) <= splits:
+    size = min(max(len(sources) // 20, 1), _MOST_HELD_OUT)
+    groups = _group_numbers(sources, targets)
+    sizes = np.bincount(groups)
+    if len(sizes) <= splits:
         raise InputError(
-            f"{len(among):,} usable pairs, with {len(groups)} sets of unrelated sentences, are too "
-            "few to hold any out; add more, or give --valid and --test"
+            f"{counted(len(sources), 'usable pair')}, with {counted(len(sizes), 'set')} of "
+            "unrelated sentences, are too few to hold any out; add more, or give --valid and --test"
         )
-    unused = iter(groups[:-1])
-    drawn = [list(next(unused)) for _ in range(splits)]
-    for group in unused:
-        smallest = min(drawn, key=len)
-        if len(smallest) + len(group) <= size:
-            smallest += group
-    return [sorted(numbers) for numbers in drawn]
+    order = seeded(seed).permutation(len(sizes))
+    # A group larger than a whole split is a last resort, and one group must stay for training.
+    order = order[np.argsort(np.where(sizes > size, sizes, 0)[order], kind="stable")][:-1]
+    drawn = [[group] for group in order[:splits]]
+    totals = sizes[order[:splits]].tolist()
+    for group in order[splits : 100 * _MOST_HELD_OUT]:
+        smallest = totals.index(min(totals))
+        if totals[smallest] == size:
+            break
+        if totals[smallest] + sizes[group] <= size:
+            drawn[smallest].append(group)
+            totals[smallest] += sizes[group]
+    return [np.flatnonzero(np.isin(groups, chosen)) for chosen in drawn]
 
 
-def linked_groups(pairs: list[Pair], among: list[int]) -> list[list[int]]:
-    """Pairs grouped so that two with a sentence in common are together (union-find)."""
-    parent = {number: number for number in among}
+def hold_out(pairs: Sequence[Pair], numbers: list[int], splits: int, seed: int) -> list[list[int]]:
+    """Do `draw_splits` for the pairs with these numbers, given as text."""
+    drawn = draw_splits(*_keys(pairs, numbers), splits, seed)
+    return [[numbers[place] for place in places] for places in drawn]
 
-    def root(number: int) -> int:
-        while parent[number] != number:
-            parent[number] = parent[parent[number]]
-            number = parent[number]
-        return number
 
-    first_seen: dict[str, int] = {}
-    for number in among:
-        for sentence in pairs[number]:
-            if (earlier := first_seen.setdefault(sentence, number)) != number:
-                parent[root(number)] = root(earlier)
-    groups = defaultdict(list)
-    for number in among:
-        groups[root(number)].append(number)
+def linked_groups(pairs: Sequence[Pair], numbers: list[int]) -> list[list[int]]:
+    """Group the pairs with these numbers so that two with a sentence in common are together."""
+    groups: dict[int, list[int]] = {}
+    for number, group in zip(numbers, _group_numbers(*_keys(pairs, numbers)), strict=True):
+        groups.setdefault(group, []).append(number)
     return list(groups.values())
+
+
+def _keys(pairs: Sequence[Pair], numbers: list[int]) -> tuple[Keys, Keys]:
+    sources, targets = (sentence_keys(pairs[n][side] for n in numbers) for side in (0, 1))
+    return sources, targets
+
+
+def _group_numbers(sources: Keys, targets: Keys) -> Numbers:
+    """Number the connected components of the graph that links pairs with a sentence in common."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = len(sources)
+    keys = np.concatenate([sources, targets])
+    order = np.argsort(keys).astype(np.int32)
+    keys.sort()
+    same = keys[1:] == keys[:-1]
+    del keys
+    first, second = order[:-1][same] % pairs, order[1:][same] % pairs
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(pairs, pairs))
+    return connected_components(links, directed=False)[1]

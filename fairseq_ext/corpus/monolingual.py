@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.formats.tables import sample
+from fairseq_ext.formats.sampling import sample
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.sentences import has_words, split_sentences
 

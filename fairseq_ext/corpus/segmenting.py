@@ -1,64 +1,143 @@
-"""The one pass over a corpus's text: normalise, check the script and cut, on every core."""
+"""The one pass over a corpus's text: it repairs, checks and cuts each line, on every core."""
 
 import signal
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
+from typing import TypeVar
 
-from tqdm import tqdm
-
+from fairseq_ext.corpus.cleaning import Keys, sentence_keys
 from fairseq_ext.corpus.indexed import IndexedText
+from fairseq_ext.corpus.lexicon import Bags, bags_of_stems
+from fairseq_ext.corpus.settings import Settings
+from fairseq_ext.formats.sampling import sample
 from fairseq_ext.hardware import usable_cores
+from fairseq_ext.text import defects
 from fairseq_ext.text.codec import Rules
+from fairseq_ext.text.languages import Language
+from fairseq_ext.text.languages.uyghur_scripts import in_script_of
 
-_CHUNK_LINES = 5000
-_LINES_WORTH_A_PROCESS = 25_000
+_Result = TypeVar("_Result")
+
+#: Faults for which a pair is not trained on, but stays in a validation or test set that is given.
+FAULTS = ("private-use letters", "lost letters", "swapped", "wrong script")
+
+_CHUNKS_WORTH_A_POOL = 8
+_MOST_PROCESSES = 8  # Each holds a segmenter's dictionary, and one reader can't feed more.
+# Where most lines are cut into words, all are taken to be. Where few look so, that is chance.
+_MOST_SEGMENTED, _FEW_SEGMENTED = 0.6, 0.15
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some thousand consecutive entries of one corpus."""
+
+    corpus: int
+    lines: tuple[int, ...]
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+    skipped: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class SegmentedSide:
     lines: list[str]  # normalised
-    wrong_script: list[bool]
+    keys: Keys
     words: IndexedText
+    stems: Bags | None
 
 
-def segment_side(rules: Rules, lines: list[str]) -> SegmentedSide:
-    parts = []
-    with tqdm(
-        desc=f"segmenting {rules.lang}", total=len(lines), unit=" lines", leave=False, disable=None
-    ) as progress:
-        for part in _segment_chunks(rules, lines):
-            parts.append(part)
-            progress.update(len(part.lines))
-    return SegmentedSide(
-        [line for part in parts for line in part.lines],
-        [flag for part in parts for flag in part.wrong_script],
-        IndexedText.concatenate([part.words for part in parts]),
-    )
+@dataclass(frozen=True)
+class Segmented:
+    corpus: int
+    lines: tuple[int, ...]
+    sides: list[SegmentedSide]
+    faults: list[str]  # each pair's reason to be dropped, or ""
+    repairs: Counter[str]
 
 
-def _segment_chunks(rules: Rules, lines: list[str]) -> Iterator[SegmentedSide]:
-    chunks = (lines[start : start + _CHUNK_LINES] for start in range(0, len(lines), _CHUNK_LINES))
-    wanted = len(lines) // _LINES_WORTH_A_PROCESS
-    if wanted < 2:
-        yield from map(partial(_segment_chunk, rules), chunks)
+def segment(chunks: Iterable[Chunk], settings: Settings) -> Iterator[Segmented]:
+    return _map_in_order(partial(_segment_chunk, settings.sides, settings.check_alignment), chunks)
+
+
+def _map_in_order(work: Callable[[Chunk], _Result], chunks: Iterable[Chunk]) -> Iterator[_Result]:
+    """Like `map`, on several processes if there is enough to do, and only a few chunks ahead."""
+    chunks = iter(chunks)
+    first = list(islice(chunks, _CHUNKS_WORTH_A_POOL))
+    processes = min(usable_cores(), _MOST_PROCESSES)
+    if len(first) < _CHUNKS_WORTH_A_POOL or processes == 1:
+        yield from map(work, chain(first, chunks))
         return
     pool = ProcessPoolExecutor(
-        min(wanted, usable_cores()),
+        processes,
         initializer=signal.signal,  # Ctrl-C is for the parent to handle.
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
+    pending: deque[Future[_Result]] = deque()
     try:
-        yield from pool.map(partial(_segment_chunk, rules), chunks)
+        for chunk in chain(first, chunks):
+            pending.append(pool.submit(work, chunk))
+            if len(pending) > 2 * processes:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _segment_chunk(rules: Rules, lines: list[str]) -> SegmentedSide:
-    normalised = list(map(rules.normalize, lines))
-    return SegmentedSide(
-        normalised,
-        list(map(rules.language.is_wrong_script, normalised)),
-        IndexedText.of(list(map(rules.tokenizer.split, normalised))),
-    )
+def _segment_chunk(both: tuple[Rules, Rules], with_stems: bool, chunk: Chunk) -> Segmented:
+    repairs: Counter[str] = Counter()
+    sides = []
+    for rules, raw in zip(both, (chunk.sources, chunk.targets), strict=True):
+        lines = _repair(rules, list(raw), repairs)
+        words = IndexedText.of(list(map(rules.tokenizer.split, lines)))
+        stems = bags_of_stems(rules, lines, words) if with_stems else None
+        sides.append(SegmentedSide(lines, sentence_keys(lines), words, stems))
+    found = map(partial(_fault, both[0].language, both[1].language), *(s.lines for s in sides))
+    faults = [skipped or fault for skipped, fault in zip(chunk.skipped, found, strict=True)]
+    return Segmented(chunk.corpus, chunk.lines, sides, faults, +repairs)
+
+
+def _repair(rules: Rules, lines: list[str], repairs: Counter[str]) -> list[str]:
+    """Normalise lines, in the corpus's script and without the spaces of a word segmenter."""
+    language = rules.language
+
+    def changed(what: str, new: list[str]) -> list[str]:
+        repairs[what] += sum(map(str.__ne__, lines, new))
+        return new
+
+    if language.code == "ug":
+        converted = [in_script_of(language, line) for line in lines]
+        lines = changed(f"converted to {language.scripts[0]} script", converted)
+    lines = list(map(rules.normalize, lines))
+    verdicts = [defects.looks_segmented(line, language) for line in sample(lines, 200)]
+    share = verdicts.count(True) / max(len(verdicts) - verdicts.count(None), 1)
+    if share > _FEW_SEGMENTED and verdicts.count(True) > 2:
+        joined = [
+            defects.join_segmented(line, language)
+            if share > _MOST_SEGMENTED or defects.looks_segmented(line, language)
+            else line
+            for line in lines
+        ]
+        lines = changed(f"of {language.tag} freed of spaces between words", joined)
+    return lines
+
+
+def _fault(first: Language, second: Language, source: str, target: str) -> str:
+    if not source or not target:
+        return "blank"
+    if defects.is_menksoft(source, first) or defects.is_menksoft(target, second):
+        return "private-use letters"
+    if defects.has_lost_letters(source, first) or defects.has_lost_letters(target, second):
+        return "lost letters"
+    wrong_script = first.is_wrong_script(source) or second.is_wrong_script(target)
+    can_tell = wrong_script or (first.common_words and second.common_words)
+    if can_tell and _reads_as(second, first, source) and _reads_as(first, second, target):
+        return "swapped"
+    return "wrong script" if wrong_script else ""
+
+
+def _reads_as(language: Language, rather_than: Language, line: str) -> bool:
+    return language.likeness([line]) > rather_than.likeness([line])

@@ -1,117 +1,117 @@
-"""Which pairs go into which split of a data folder: reading, cleaning and holding out."""
+"""Decides which pairs go into which split of a data folder, and remembers why the others went."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from fairseq_ext.corpus import cleaning
-from fairseq_ext.corpus.cleaning import Selection
-from fairseq_ext.corpus.indexed import IndexedText
-from fairseq_ext.corpus.segmenting import SegmentedSide, segment_side
+from fairseq_ext.corpus.cleaning import Flags
+from fairseq_ext.corpus.correspondence import find_mismatches
+from fairseq_ext.corpus.indexed import Numbers
+from fairseq_ext.corpus.segmenting import FAULTS
+from fairseq_ext.corpus.settings import SPLITS, Settings
+from fairseq_ext.corpus.spool import SpooledCorpus
 from fairseq_ext.errors import InputError
-from fairseq_ext.formats.lines import MAX_TEXT_BYTES, MAX_TEXT_LINES
-from fairseq_ext.formats.parallel import read_corpus
-from fairseq_ext.text.codec import Rules, TextCodec
 
-SPLITS = ("train", "valid", "test")
+#: Fewer training pairs than this, for a trained model, are corrections: all are kept.
+HANDFUL = 200
+BEYOND_PERCENT = "beyond --percent"
 
-Splits = dict[str, Selection]
-
-
-@dataclass(frozen=True)
-class Settings:
-    source: Rules
-    target: Rules
-    #: Whether both sides share their merges and dictionary. None: if they share a script.
-    joint: bool | None = None
-    merges: int | None = None
-    max_length: int = 250
-    max_ratio: float = 3.0
-    percent: int = 100  # of the training pairs to keep
-    encoding: str = "utf-8"
-    seed: int = 1
-    #: Whether to teach the stand-ins for names and numbers.
-    copy: bool = False
-    #: One whose vocabulary is kept. The rules and `copy` must be its own.
-    model: TextCodec | None = None
-
-    @property
-    def sides(self) -> tuple[Rules, Rules]:
-        return self.source, self.target
+_SHORTEST_COPY = 3  # stems; a name or a term may rightly be the same in both languages
 
 
-def read_splits(
-    inputs: dict[str, Sequence[Path]], settings: Settings
-) -> tuple[Splits, list[SegmentedSide]]:
-    """Number the pairs of all splits in one sequence, and segment them."""
-    sources: list[str] = []
-    targets: list[str] = []
-    splits = {}
-    for name in [*SPLITS, "synthetic"] if inputs.get("synthetic") else SPLITS:
-        start = len(sources)
-        skipped: Counter[str] = Counter()
-        for path in inputs.get(name, ()):
-            encoding = settings.encoding if name in SPLITS else "utf-8"
-            corpus = read_corpus(path, settings.source.language, settings.target.language, encoding)
-            sources += corpus.sources
-            targets += corpus.targets
-            skipped += corpus.skipped
-        splits[name] = Selection(range(start, len(sources)), skipped)
-    for lines in (sources, targets):
-        size = sum(len(line.encode(errors="replace")) + 1 for line in lines)
-        if size > MAX_TEXT_BYTES or len(lines) > MAX_TEXT_LINES:
-            limit = f"{MAX_TEXT_BYTES:,} bytes and {MAX_TEXT_LINES:,} lines"
-            raise InputError(f"each side of all the corpora together may hold {limit}")
-    return splits, [segment_side(settings.source, sources), segment_side(settings.target, targets)]
+class Selection:
+    """The sorted numbers of the pairs in each split. A pair is always kept or dropped whole."""
+
+    def __init__(self, corpus: SpooledCorpus) -> None:
+        self.kept = corpus.splits()
+        self.dropped: dict[str, Counter[str]] = {split: Counter() for split in self.kept}
+        #: For each pair, the place in `reasons` of why it was dropped, or 0.
+        self.fates = np.zeros(len(corpus.faults), np.uint8)
+        self.reasons = [""]
+        self.is_handful = False
+
+    def numbers(self, *splits: str) -> Numbers:
+        """Return the sorted numbers of the pairs in any of these splits."""
+        chosen = np.zeros(len(self.fates), bool)
+        for split in splits:
+            chosen[self.kept.get(split, [])] = True
+        return np.flatnonzero(chosen).astype(np.int32)
+
+    def drop(self, split: str, reason: str, faulty: Flags) -> None:
+        """Drop pairs from a split. `faulty` has a flag for each pair that it still has."""
+        if faulty.any():
+            self.reasons += [] if reason in self.reasons else [reason]
+            self.fates[self.kept[split][faulty]] = self.reasons.index(reason)
+            self.dropped[split][reason] += int(faulty.sum())
+            self.kept[split] = self.kept[split][~faulty]
+
+    def require_pairs(self, split: str) -> None:
+        if not len(self.kept[split]):
+            reasons = ", ".join(f"{n:,} {reason}" for reason, n in self.dropped[split].items())
+            raise InputError(f"no {split} pairs are left after dropping: {reasons}")
 
 
-def clean_splits(splits: Splits, sides: list[SegmentedSide], settings: Settings) -> None:
-    """Filter the training pairs and draw the splits that were not given.
+def select_pairs(corpus: SpooledCorpus, settings: Settings) -> Selection:
+    """Filter the training pairs, and draw the splits that were not given.
 
-    Given splits lose only their blank pairs, so that scores on them are comparable.
+    Given splits lose only what is not a pair at all, so that scores on them are comparable.
     """
-    source, target = sides
-    pairs = list(zip(source.lines, target.lines, strict=True))
-    missing = [splits[name] for name in SPLITS if not splits[name].kept]
-    blank = [not all(pair) for pair in pairs]
-    for split in splits.values():
-        split.drop("blank", blank)
+    selection = Selection(corpus)
+    kept = selection.kept
+    missing = [split for split in SPLITS if not len(kept[split])]
+    for split in kept:
+        _drop_faults(corpus, selection, split, set(corpus.reasons) - {"", *FAULTS})
+    keys = [side["key"] for side in corpus.sides]
 
-    train = splits["train"]
-    sizes = longer_sides([source.words, target.words])
-
-    def filter_pairs(split: Selection, earlier: list[int]) -> None:
-        split.drop("wrong script", list(map(max, source.wrong_script, target.wrong_script)))
-        split.drop("duplicate", cleaning.repeats(pairs, earlier + split.kept))
-        split.drop("too long", [size > settings.max_length for size in sizes])
-        split.drop("bad length ratio", cleaning.lopsided(pairs, split.kept, settings.max_ratio))
-        held_out = splits["valid"].kept + splits["test"].kept
-        split.drop("also in valid or test", cleaning.overlapping(pairs, held_out))
-
-    filter_pairs(train, [])
-    require_pairs("train", train)
-    if missing:
-        drawn = cleaning.hold_out(pairs, train.kept, len(missing), settings.seed)
-        for split, numbers in zip(missing, drawn, strict=True):
-            split.kept = numbers
-        train.kept = sorted(set(train.kept).difference(*drawn))
-    if "synthetic" in splits:
-        filter_pairs(splits["synthetic"], train.kept)
+    if settings.fine_tuning and len(kept["train"]) < HANDFUL:
+        selection.is_handful = True
+        selection.drop("train", "duplicate", cleaning.repeats(*(k[kept["train"]] for k in keys)))
+        selection.require_pairs("train")
+        kept |= dict.fromkeys(missing, kept["train"])
+    else:
+        _filter(corpus, selection, "train", settings)
+        selection.require_pairs("train")
+        if missing:
+            train = kept["train"]
+            drawn = cleaning.draw_splits(*(k[train] for k in keys), len(missing), settings.seed)
+            kept |= {split: train[places] for split, places in zip(missing, drawn, strict=True)}
+            kept["train"] = np.delete(train, np.concatenate(drawn))
+    if "synthetic" in kept:
+        _filter(corpus, selection, "synthetic", settings)
     if settings.percent < 100:
-        train.drop(
-            "beyond --percent", cleaning.beyond(settings.percent, pairs, train.kept, settings.seed)
-        )
+        surplus = cleaning.beyond(settings.percent, len(kept["train"]), settings.seed)
+        selection.drop("train", BEYOND_PERCENT, surplus)
+    return selection
 
 
-def longer_sides(sides: list[IndexedText]) -> list[int]:
-    """The number of tokens on the longer side of each pair."""
-    return np.maximum(sides[0].lengths, sides[1].lengths).tolist()
+def _drop_faults(corpus: SpooledCorpus, selection: Selection, split: str, faults: set[str]) -> None:
+    for reason, number in corpus.reasons.items():
+        if reason in faults:
+            selection.drop(split, reason, corpus.faults[selection.kept[split]] == number)
 
 
-def require_pairs(name: str, split: Selection) -> None:
-    if not split.kept:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in split.dropped.items())
-        raise InputError(f"no {name} pairs are left after dropping: {reasons}")
+def _filter(corpus: SpooledCorpus, selection: Selection, split: str, settings: Settings) -> None:
+    def both(measure: str, numbers: Numbers | None = None) -> tuple[Numbers, Numbers]:
+        numbers = selection.kept[split] if numbers is None else numbers
+        return corpus.sides[0][measure][numbers], corpus.sides[1][measure][numbers]
+
+    _drop_faults(corpus, selection, split, set(FAULTS))
+    is_checked = settings.check_alignment and split == "train"
+    if is_checked:
+        copies = np.equal(*both("key")) & (both("stems")[0] >= _SHORTEST_COPY)
+        selection.drop(split, "untranslated", copies)
+    trained_on = selection.numbers("train", split)
+    earlier = len(trained_on) - len(selection.kept[split])
+    selection.drop(split, "duplicate", cleaning.repeats(*both("key", trained_on))[earlier:])
+    del trained_on
+    if is_checked:
+        mismatches = find_mismatches(corpus, selection.kept[split], selection.numbers(*SPLITS[1:]))
+        selection.drop(split, "not a translation", mismatches)
+    selection.drop(split, "too long", np.maximum(*both("words")) > settings.max_length)
+    selection.drop(
+        split, "bad length ratio", cleaning.lopsided(*both("characters"), settings.max_ratio)
+    )
+    held_out = both("key", selection.numbers("valid", "test"))
+    overlaps = np.logical_or(*map(cleaning.among, both("key"), held_out))
+    selection.drop(split, "also in valid or test", overlaps)

@@ -1,6 +1,6 @@
 """The trees of a data folder: one for each source sentence that `prepare` kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from fairseq_ext.corpus.given_trees import GivenTrees
 from fairseq_ext.errors import InputError
-from fairseq_ext.formats.parallel import locate
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.trees import Links, TreeSource, fit_tree, links_file, parse_pieces
 
@@ -20,25 +19,25 @@ class SourceTrees:
     rules: Rules
     parser: TreeSource | None
     given: GivenTrees | None
-    corpora: Sequence[Path]
-    encoding: str
 
-    def write(self, folder: Path, splits: dict[str, list[list[str]]]) -> None:
-        """`splits` has the pieces of each sentence."""
-        for split, sentences in splits.items():
-            if self.given:
-                links = [self._look_up(self.given, pieces) for pieces in sentences]
-            elif self.parser:
-                links = parse_pieces(self.parser, sentences, self.rules)
-            np.save(links_file(folder, split), np.concatenate(links))
-        if self.parser:
-            self.parser.save(folder)
+    def write(
+        self,
+        folder: Path,
+        split: str,
+        sentences: list[list[str]],
+        places: Iterable[tuple[str, int]],
+    ) -> None:
+        """Write one split's trees, given each sentence's pieces, and its file and line."""
+        if self.given:
+            pairs = zip(sentences, places, strict=True)
+            links = [self._look_up(self.given, pieces, *place) for pieces, place in pairs]
+        elif self.parser:
+            links = parse_pieces(self.parser, sentences, self.rules)
+        np.save(links_file(folder, split), np.concatenate(links))
 
-    def _look_up(self, given: GivenTrees, pieces: list[str]) -> Links:
-        line = self.rules.join(" ".join(pieces))
+    def _look_up(self, given: GivenTrees, pieces: list[str], name: str, line: int) -> Links:
         try:
-            tree = given.find(line)
+            tree = given.find(self.rules.join(" ".join(pieces)))
         except LookupError as error:
-            place = locate(line, self.corpora, self.rules, self.encoding)
-            raise InputError(f"{place}: {error}") from None
+            raise InputError(f"{name}:{line}: {error}") from None
         return fit_tree(tree, pieces, self.rules)

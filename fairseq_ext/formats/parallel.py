@@ -1,98 +1,94 @@
-"""Parallel text in any of the forms that `--train`, `--valid` and `--test` take."""
+"""Reads parallel text in any of the forms that `--train`, `--valid` and `--test` take."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.formats.lines import find_file, read_aligned, read_lines
-from fairseq_ext.formats.tables import read_columns, sample
-from fairseq_ext.text.codec import Rules
-from fairseq_ext.text.languages import Language, canonical_code
+from fairseq_ext.formats.corpora import two_files
+from fairseq_ext.formats.corpora.base import Part, Request
+from fairseq_ext.formats.corpora.checks import check_languages, check_order
+from fairseq_ext.formats.lines import (
+    MAX_TEXT_BYTES,
+    MAX_TEXT_LINES,
+    check_size,
+    format_suffix,
+    open_bytes,
+    too_large,
+)
+from fairseq_ext.text.languages import Language
+
+__all__ = ["Corpus", "check_languages", "check_order", "corpus_files", "open_corpus", "read_corpus"]
+
+#: The modules of `formats.corpora`, each with its suffixes and a pattern for how its files begin.
+#: A file that fits none is read as delimited text.
+_FORMATS = {
+    "spreadsheets": (".xlsx .xlsm .xls .ods", rb"PK\x03\x04"),
+    "tmx": (".tmx", rb"(?s)\s*(<[?!].*)?<tmx\b"),
+    "xliff": (".xlf .xliff .sdlxliff .mqxliff .mxliff", rb"(?s)\s*(<[?!].*)?<(\w+:)?xliff\b"),
+    "po": (".po .pot", rb'(\s*#.*\n)*\s*msg(id|ctxt) "'),
+    "json_lines": (".jsonl .ndjson .json", rb'\s*\{\s*"[^"]*"\s*:'),
+}
 
 
 @dataclass
 class Corpus:
-    sources: list[str]
-    targets: list[str]
-    #: Rows of the file that were not pairs at all, by reason.
+    sources: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    #: Entries of the file that were not pairs to use, by reason.
     skipped: Counter[str] = field(default_factory=Counter)
 
 
-def read_corpus(path: Path, source: Language, target: Language, encoding: str = "utf-8") -> Corpus:
-    """Read one file that holds both sides, or the two files that have `path` as their prefix."""
-    if path.is_file():
-        names = f"the source column of {path}", f"the target column of {path}"
-        corpus = Corpus(*read_columns(path, source, target, encoding))
-    else:
-        first, second = _find_side(path, source), _find_side(path, target)
-        names = str(first), str(second)
-        sources, targets = read_aligned([first, second], encoding)
-        corpus = Corpus(sources, targets)
-    check_languages(corpus.sources, corpus.targets, source, target, names)
+def open_corpus(path: Path, request: Request) -> list[Part]:
+    """Find the sides in one file, or in the two that have `path` as their prefix."""
+    if not path.is_file():
+        return two_files.read(path, request)
+    if request.encodings[0] != request.encodings[1]:
+        # Two encodings are meant for pairs of files. One that holds both sides can have only one.
+        request = Request(request.tags, columns=request.columns)
+    return import_module(f"fairseq_ext.formats.corpora.{_format(path)}").read(path, request)
+
+
+def read_corpus(
+    path: Path, source: Language, target: Language, encoding: str = "utf-8", check: bool = True
+) -> Corpus:
+    """Read a corpus into memory. With `check`, refuse one that isn't text in the two languages."""
+    for file in corpus_files(path, source, target):
+        check_size(file, MAX_TEXT_BYTES)
+    corpus = Corpus()
+    for part in open_corpus(path, Request((source.tag, target.tag), (encoding, encoding))):
+        for line, first, second, skipped in part.entries():
+            if line > MAX_TEXT_LINES:
+                raise too_large(path, MAX_TEXT_LINES, "lines")
+            if skipped:
+                corpus.skipped[skipped] += 1
+            else:
+                corpus.sources.append(first)
+                corpus.targets.append(second)
+        if check and not part.set_aside:
+            check_languages(*part.examples, source, target, part.sides)
     return corpus
 
 
 def corpus_files(path: Path, source: Language, target: Language) -> list[Path]:
     """The files that `read_corpus` reads: `path` itself, or the source's and the target's."""
-    return [path] if path.is_file() else [_find_side(path, source), _find_side(path, target)]
+    if path.is_file():
+        return [path]
+    return list(two_files.find_sides(path, Request((source.tag, target.tag))))
 
 
-def locate(sentence: str, corpora: Sequence[Path], rules: Rules, encoding: str) -> str:
-    """For a message: the file and line that a normalised sentence came from."""
-    places = []
-    for corpus in corpora:
-        path = corpus if corpus.is_file() else _find_side(corpus, rules.language)
-        for number, line in enumerate(map(rules.normalize, read_lines(path, encoding)), 1):
-            if sentence in line:
-                places.append((len(line), f"{path}:{number}"))
-    return min(places, key=lambda place: place[0])[1] if places else repr(sentence)
-
-
-def _find_side(prefix: Path, language: Language) -> Path:
-    if not (path := find_file(prefix, language.code, canonical_code)).is_file():
-        raise InputError(f"found neither a file {prefix} nor a file {path}")
-    return path
-
-
-def check_order(
-    sources: list[str],
-    targets: list[str],
-    source: Language,
-    target: Language,
-    names: tuple[str, str],
-) -> None:
-    first, second = sample(sources), sample(targets)
-    as_given = source.likeness(first) + target.likeness(second)
-    exchanged = source.likeness(second) + target.likeness(first)
-    if exchanged > as_given + 0.5:
-        raise InputError(
-            f"the sides look swapped: {names[0]} reads as {target.code} "
-            f"and {names[1]} as {source.code}"
-        )
-
-
-def check_languages(
-    sources: list[str],
-    targets: list[str],
-    source: Language,
-    target: Language,
-    names: tuple[str, str],
-) -> None:
-    for name, lines in zip(names, (sources, targets), strict=True):
-        if not any(map(str.strip, lines)):
-            raise InputError(f"{name} holds no text")
-    check_order(sources, targets, source, target, names)
-    first, second = sample(sources), sample(targets)
-    variety = len(set(first)), len(set(second))
-    if min(variety) * 20 < max(variety):
-        raise InputError(
-            f"{names[variety.index(min(variety))]} repeats a few labels, not sentences"
-        )
-    for name, lines, language in zip(names, (first, second), (source, target), strict=True):
-        if sum(map(language.is_wrong_script, lines)) > 0.8 * len(lines):
-            raise InputError(
-                f"{name} is not in {' or '.join(language.scripts)} script, as {language.code} is. "
-                f"Check --encoding, or name the script, as in {language.code}-Latn"
-            )
+def _format(path: Path) -> str:
+    for name, (suffixes, _) in _FORMATS.items():
+        if format_suffix(path) in suffixes.split():
+            return name
+    with open_bytes(path) as stream:
+        # Without byte-order marks and NULs, the ASCII of UTF-16 is recognised too.
+        opening = stream.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+    for name, (_, pattern) in _FORMATS.items():
+        if re.match(pattern, opening):
+            return name
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html)", opening):
+        raise InputError(f"{path} is XML or HTML, but neither TMX nor XLIFF")
+    return "delimited"

@@ -12,7 +12,7 @@ import numpy as np
 
 from fairseq_ext.corpus import cleaning
 from fairseq_ext.corpus.prepare import write_data
-from fairseq_ext.corpus.selecting import Settings
+from fairseq_ext.corpus.settings import Settings
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.quality import examples

@@ -5,24 +5,31 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import add_splits, positive
-from fairseq_ext.errors import InputError
+from fairseq_ext.cli.common import add_splits, positive, tell
+from fairseq_ext.corpus.settings import SPLITS, Settings
+from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.output import protect_inputs
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import GRANULARITIES, Rules, TextCodec
-from fairseq_ext.text.languages import SEGMENTERS, get_language
+from fairseq_ext.text.languages import SEGMENTERS, Language, get_language
 
 if TYPE_CHECKING:
+    from fairseq_ext.corpus.prepare import Report
     from fairseq_ext.corpus.source_trees import SourceTrees
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = (
-        "P is a prefix (P.en and P.zh) or one file that holds both sides (TSV, CSV, JSON Lines). "
-        "Files may be gzipped."
+        "P is a prefix (P.en and P.zh) or one file that holds both sides: TSV, CSV, JSON Lines, "
+        "TMX, XLIFF, PO, XLSX or ODS. Files may be gzipped."
     )
-    add_splits(parser)
-
+    add_splits(parser, per_side_encoding=True)
+    parser.add_argument(
+        "--columns",
+        nargs="+",
+        metavar="C",
+        help="the source's column and the target's, by name or by number from 1 (default: guessed)",
+    )
     parser.add_argument(
         "--synthetic",
         type=Path,
@@ -86,6 +93,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="most that one side may outgrow the other, each against its median (default: 3)",
     )
     cleaning.add_argument(
+        "--no-alignment-check",
+        dest="check_alignment",
+        action="store_false",
+        help="keep pairs that don't seem to be translations, and go on if a file seems out of step",
+    )
+    cleaning.add_argument(
         "--percent", type=positive, default=100, metavar="N", help="of the training pairs to keep"
     )
 
@@ -106,15 +119,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from fairseq_ext.corpus.prepare import prepare
-    from fairseq_ext.corpus.selecting import Settings
 
+    settings = _settings(args)
+    inputs = {name: vars(args)[name] for name in (*SPLITS, "synthetic")}
+    protect_inputs(args.out, [*chain(*inputs.values()), *(args.conllu or ())])
+    report = prepare(inputs, args.out, settings, _trees(args, settings.source), tell)
+    _show(report, args.out)
+
+
+def _settings(args: Namespace) -> Settings:
     granularities = args.granularity or [None]
-    if len(granularities) > 2:
-        raise InputError("--granularity takes one value, or two")
+    for option in ("granularity", "encoding"):
+        if len(vars(args)[option] or ()) > 2:
+            raise InputError(f"--{option} takes one value, or two")
+    columns = args.columns and (args.columns if args.columns[1:] else args.columns[0].split(","))
+    if columns and (len(columns) != 2 or columns[0] == columns[1]):
+        raise InputError("--columns takes two different columns: the source's, then the target's")
     if not args.max_ratio >= 1:
         raise InputError("--max-ratio must be at least 1")
     model = _model_codec(args) if args.model else None
-    settings = Settings(
+    return Settings(
         model.source.rules if model else _rules(args, args.source_lang, granularities[0]),
         model.target.rules if model else _rules(args, args.target_lang, granularities[-1]),
         joint=args.bpe and args.bpe == "joint",
@@ -122,32 +146,45 @@ def run(args: Namespace) -> None:
         max_length=args.max_length,
         max_ratio=args.max_ratio,
         percent=args.percent,
-        encoding=args.encoding,
+        encoding=args.encoding[0],
+        target_encoding=args.encoding[-1],
+        columns=columns and (columns[0], columns[1]),
+        check_alignment=args.check_alignment,
         seed=args.seed,
         copy=model.copies if model else args.copy,
+        fine_tuning=bool(args.model),
         model=model,
     )
-    inputs = {name: vars(args)[name] for name in ("train", "valid", "test", "synthetic")}
-    protect_inputs(args.out, [*chain(*inputs.values()), *(args.conllu or ())])
-    report = prepare(inputs, args.out, settings, _trees(args, settings.source))
+
+
+def _show(report: "Report", out: Path) -> None:
+    from fairseq_ext.corpus.dropped import DROPPED_FILE
 
     for split, pairs in report.pairs.items():
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in report.dropped[split].items())
-        print(f"{split:5} {pairs:9,} pairs" + (f"  (dropped: {reasons})" if reasons else ""))
+        number, noun = counted(pairs, "pair").split()
+        print(f"{split:5} {number:>9} {noun}" + (f"  (dropped: {reasons})" if reasons else ""))
+    if report.handful:
+        print("so few pairs are all trained on: none is held out")
+    for repair, lines in report.repaired.items():
+        print(counted(lines, "line"), repair)
+    if any(report.dropped.values()):
+        print(f"what was dropped, and why: {out / DROPPED_FILE}")
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
-    if report.unknown:
-        some = " ".join(map(settings.target.join, report.unknown[:20]))
-        print(f"{len(report.unknown):,} pieces that {args.model} can't learn to write: {some}")
 
 
-def _model_codec(args: Namespace) -> TextCodec:
-    check_folder(args.model, "model")
-    codec = TextCodec.load(args.model)
-    own = [side.language.code for side in (codec.source, codec.target)]
-    if own != [get_language(code).code for code in (args.source_lang, args.target_lang)]:
-        raise InputError(f"{args.model} translates {' to '.join(own)}")
+def _model_codec(args: Namespace) -> TextCodec | None:
+    """Load the vocabulary of `--from`. A pretrained model has none of ours."""
+    kind = check_folder(args.model, "model").model
+    wanted = get_language(args.source_lang), get_language(args.target_lang)
+    is_pretrained = kind is not None and kind.engine == "pretrained"
+    codec = None if is_pretrained else TextCodec.load(args.model)
+    directions = [codec.direction] if codec else kind.directions if kind else []
+    if not any(all(map(Language.matches, wanted, map(get_language, tags))) for tags in directions):
+        known = ", ".join(" to ".join(tags) for tags in directions)
+        raise InputError(f"{args.model} translates {known}")
     for name in ("lowercase", "simplify", "granularity", "segmenter", "bpe", "merges", "copy"):
-        if vars(args)[name]:
+        if codec and vars(args)[name]:
             raise InputError(f"leave out --{name}: --from brings the model's own text options")
     return codec
 
@@ -157,7 +194,7 @@ def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":
     from fairseq_ext.corpus.source_trees import SourceTrees
     from fairseq_ext.parsing import sources
 
-    given = GivenTrees(args.conllu, rules, args.encoding) if args.conllu else None
+    given = GivenTrees(args.conllu, rules, args.encoding[0]) if args.conllu else None
     parser = None
     if args.parser:
         parser = sources.trained(args.parser, rules.language.code)
@@ -169,8 +206,7 @@ def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":
         )
     elif args.random_trees:
         parser = sources.RandomTrees()
-    corpora = [*args.train, *args.valid, *args.test]
-    return SourceTrees(rules, parser, given, corpora, args.encoding) if parser or given else None
+    return SourceTrees(rules, parser, given) if parser or given else None
 
 
 def _rules(args: Namespace, lang: str, granularity: str | None) -> Rules:

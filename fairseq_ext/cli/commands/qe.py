@@ -119,7 +119,7 @@ def _features(args: Namespace) -> None:
 
 
 def _prepare(args: Namespace) -> None:
-    from fairseq_ext.corpus.selecting import Settings
+    from fairseq_ext.corpus.settings import Settings
     from fairseq_ext.quality.data import prepare_examples
     from fairseq_ext.text.codec import Rules
     from fairseq_ext.text.languages import get_language
