@@ -16,6 +16,7 @@ _MARKS = ["?？؟", "!！", ",，،", ":：", ";；؛", "(（", ")）", ".。．
 _QUOTES = ['""', "“”", "«»", "„“", "「」", "＂＂"]
 _QUOTE = regex.compile(f"[{''.join(_QUOTES)}]")
 _APOSTROPHE = regex.compile("[‘’`´ʼ′＇]")
+_ELISIONS = ["{}", "don{}t", "c{}est"]
 _INNER_APOSTROPHE = regex.compile(r"(?<=\p{L})'(?=\p{L})")
 _WORD = regex.compile(r"[\p{L}\p{M}]++")
 _MOST_SPELLINGS = 64
@@ -37,7 +38,7 @@ class Speller:
         marks = regex.escape("".join(self._marks))
         self._mark = regex.compile(rf"(?!(?<=[A-Za-z.])\.|\.\.)([{marks}])( ?)")
         self._quotes = max(_QUOTES, key=lambda pair: score(pair[0]) + score(pair[1]))
-        self._apostrophe = max("'’", key=lambda mark: score(f"n{mark}t") + score(f"t{mark}s"))
+        self._apostrophe = max("'’", key=lambda mark: max(score(w.format(mark)) for w in _ELISIONS))
         self._ellipsis = max(["...", "…"], key=score)
         self._look_alike = regex.compile(f"[{''.join(language.look_alikes)}\0]")
         self._likeliest = lru_cache(1 << 14)(self._choose_letters)
