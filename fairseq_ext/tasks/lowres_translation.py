@@ -58,10 +58,12 @@ class LowResourceTranslationConfig(TranslationConfig):
 
 
 def fingerprint(source: Dictionary, target: Dictionary) -> str:
+    """Hash both vocabularies, to tell which data a checkpoint belongs to."""
     return hashlib.sha256("\n".join(source.symbols + target.symbols).encode()).hexdigest()
 
 
 def _names(given: str | None, side: SideCodec) -> bool:
+    """Whether the language code `given` is that of `side`."""
     return given is not None and side.language.matches(get_language(given))
 
 
@@ -111,11 +113,11 @@ class LowResourceTranslationTask(TranslationTask):
 
     @property
     def model_files(self) -> list[Path]:
-        """What a model needs of the data folder to translate new text."""
+        """The files of the data folder that a model needs to translate new text."""
         return self.codec.files
 
     def source_sample(self, sentences: Sequence[Sequence[str]]) -> Sample:
-        """A batch to translate, from the pieces of each sentence."""
+        """Make a batch to translate from the pieces of each sentence."""
         rows = [torch.tensor(self.codec.source.numbers(pieces)) for pieces in sentences]
         tokens = pad_sequence(rows, True, PAD, padding_side="left")
         return {"net_input": {"src_tokens": tokens, "src_lengths": (tokens != PAD).sum(1)}}
@@ -124,7 +126,7 @@ class LowResourceTranslationTask(TranslationTask):
         return [self.tgt_dict[token] for token in hypotheses[0]["tokens"][:-1].tolist()]
 
     def state_dict(self) -> dict[str, str]:
-        """Saved in checkpoints, to recognise the data that they belong to."""
+        """Return what checkpoints keep to recognise the data that they belong to."""
         return {"vocabulary": fingerprint(self.src_dict, self.tgt_dict)}
 
     def load_state_dict(self, state: dict[str, str]) -> None:

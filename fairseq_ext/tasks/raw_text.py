@@ -7,7 +7,7 @@ from fairseq_ext.text.codec import TextCodec
 
 
 class _SourcePieces(str):
-    """fairseq decodes both languages with one function; this type tells it which it has."""
+    """Marks text as the source's, since fairseq decodes both languages with one function."""
 
 
 class RawText:
