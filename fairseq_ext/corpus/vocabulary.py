@@ -32,3 +32,25 @@ def learn_vocabulary(
 
 def inherit_vocabulary(model: TextCodec, counts: Sequence[Counter[str]], folder: Path) -> None:
     copy_into(folder, [*model.source.files, *model.target.files])
+
+
+def grow_vocabulary(model: TextCodec, words: Sequence[Counter[str]], folder: Path) -> list[str]:
+    """Copy a model's vocabulary, append the pieces that it lacks, and return those.
+
+    `words` has the counts of the source's words and of the target's. The merges stay as they are,
+    so the model cuts all that it knew as before.
+    """
+    sides = model.source, model.target
+    copy_into(folder, [path for side in sides for path in side.files])
+    new: list[Counter[str]] = [Counter(), Counter()]
+    for side, counts, missing in zip(sides, words, new, strict=True):
+        for word, count in counts.items():
+            for piece in side.split(word):
+                if piece not in side.vocabulary:
+                    missing[piece] += count
+    if list(model.source.vocabulary) == list(model.target.vocabulary):
+        new = [new[0] + new[1]] * 2
+    for side, missing in zip(sides, new, strict=True):
+        grown = side.vocabulary | dict(missing.most_common())
+        write_dictionary(folder / side.rules.dictionary_file, grown)
+    return list(new[0] + new[1])

@@ -6,6 +6,7 @@ from fairseq_ext.models import (
     gru_pair,
     lowres_transformer,
     orientation,
+    pretrained_transformer,
     qe_regressor,
 )
 
@@ -15,5 +16,6 @@ __all__ = [
     "gru_pair",
     "lowres_transformer",
     "orientation",
+    "pretrained_transformer",
     "qe_regressor",
 ]

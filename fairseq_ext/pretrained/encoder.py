@@ -1,7 +1,6 @@
 """The lower layers of a pretrained text encoder, fed word by word."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +10,10 @@ import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from fairseq_ext.errors import loading
 from fairseq_ext.modules.precision import has_native_bf16, round_up
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.pretrained import hub
+from fairseq_ext.pretrained.quiet import loading_quietly, safe_settings
 from fairseq_ext.storage import read_json, write_json
 
 Words = list[list[int]]  # the encoder's pieces for each word
@@ -23,8 +22,6 @@ Framed = tuple[list[int], list[int]]  # pieces, and the word that owns each
 _CONFIG, _TOKENIZER, _WEIGHTS = "encoder.json", "encoder.tokenizer.json", "encoder.safetensors"
 _WIDTH_STEP = 8
 _MOST_PIECES_IN_A_WORD = 24
-# Settings with which transformers would fetch code, or that tell where the model came from.
-_UNWANTED_SETTINGS = ("implementation", "quantization", "auto_map", "kernel", "name_or_path")
 _NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 
 
@@ -47,7 +44,7 @@ class PretrainedEncoder(nn.Module):
     def fetch(cls, name: str, layers: int) -> Self:
         """From a hub name or a folder, with at most `layers` layers."""
         folder = str(hub.fetch(name))
-        with _loading(f"the encoder {name}"):
+        with loading_quietly(f"the encoder {name}"):
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             config.num_hidden_layers = min(layers, config.num_hidden_layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -58,13 +55,13 @@ class PretrainedEncoder(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings, weights = read_json(folder / _CONFIG), read_weights(folder / _WEIGHTS)
-        with _loading(f"the encoder in {folder}"):
+        with loading_quietly(f"the encoder in {folder}"):
             tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
             return cls(_build(None, settings, state_dict=weights, dtype=torch.bfloat16), tokenizer)
 
     def save(self, folder: Path) -> list[str]:
         """Returns the names of the files."""
-        write_json(folder / _CONFIG, _wanted(self.model.config.to_dict()))
+        write_json(folder / _CONFIG, safe_settings(self.model.config.to_dict()))
         self._tokenizer.save(str(folder / _TOKENIZER), pretty=False)
         weights = self.model.state_dict()
         write_weights(folder / _WEIGHTS, {name: weights[name].bfloat16() for name in weights})
@@ -131,16 +128,8 @@ def padded_width(pieces: int) -> int:
     return round_up(pieces, _WIDTH_STEP)
 
 
-def _wanted(settings: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in settings.items()
-        if not any(part in name for part in _UNWANTED_SETTINGS)
-    }
-
-
 def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Module:
-    config = transformers.AutoConfig.for_model(**_wanted(settings) | _NO_DROPOUT)
+    config = transformers.AutoConfig.for_model(**safe_settings(settings) | _NO_DROPOUT)
     model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
         name,
         config=config,
@@ -152,16 +141,3 @@ def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Modu
         raise ValueError(f"it has no weights for {missing[0]}")
     model.pooler = None
     return model
-
-
-@contextmanager
-def _loading(what: str) -> Iterator[None]:
-    """Without a report on the layers that we leave out on purpose."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        with loading(what):
-            yield
-    finally:
-        transformers.logging.set_verbosity(verbosity)

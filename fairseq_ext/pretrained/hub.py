@@ -82,7 +82,8 @@ class _Download(threading.Thread):
         class Progress(tqdm):  # type: ignore[type-arg]
             def __init__(self, *args: Any, **options: Any) -> None:
                 options.pop("name", None)
-                super().__init__(*args, **options | {"disable": False, "leave": False})
+                options.update(disable=False, leave=False)
+                super().__init__(*args, **options)
                 download._progress = self
 
             def display(self, *args: Any, **options: Any) -> None:

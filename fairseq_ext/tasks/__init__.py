@@ -8,8 +8,10 @@ from fairseq_ext import criterions, models, optim
 from fairseq_ext.tasks import (
     dependency_translation,
     dual_translation,
+    fine_tuning,
     lowres_translation,
     orientation,
+    pretrained_translation,
     quality_estimation,
 )
 
@@ -17,9 +19,11 @@ __all__ = [
     "criterions",
     "dependency_translation",
     "dual_translation",
+    "fine_tuning",
     "lowres_translation",
     "models",
     "optim",
     "orientation",
+    "pretrained_translation",
     "quality_estimation",
 ]

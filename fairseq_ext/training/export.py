@@ -28,6 +28,11 @@ def export(
     """Write the mean of the checkpoints' weights, with all that the model needs of `data`."""
     check_folder(data)
     state = read_checkpoint(checkpoints[0])
+    if getattr(state["cfg"]["model"], "arch", None) == "pretrained_transformer":
+        from fairseq_ext.training.adapting import export_tuned
+
+        export_tuned(checkpoints, data, out, lenpen)
+        return
     task = task_for(data, state, reverse)
     model = build_model(checkpoints[0], state, task)
     # Going through the model restores each weight's type, and stores tied weights once.
