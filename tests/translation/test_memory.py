@@ -29,6 +29,7 @@ def memory_of(*pairs, languages="en zh"):
         ("Save  the café", "保存", "Save\xa0the cafe\u0301\u200b", "保存"),
         ("Save", "保\n存", "Save", "保存"),
         ("Save", "保存", "save", None),
+        ("Save all", "全部保存", "Save\tall", None),
         ("Save", "保存", "Save?", None),
         ("Save", "保存", "Svae", None),
         ("Page 3 of 10", "共10页，第3页", "Page 10 of 1,200", "共1,200页，第10页"),

@@ -33,7 +33,9 @@ class Corrections:
     def __init__(self, memory: Path, source: Language, target: Language, encoding: str) -> None:
         self._memory, self._languages, self._encoding = memory, (source, target), encoding
         self._choose_file()
-        self._append("")  # Creates the file, and fails now if corrections couldn't be kept.
+        self._known = self._state()
+        if self.path == memory:
+            self._append("")  # A new memory gets its header at once.
 
     def add(self, source: str, target: str) -> None:
         """Return once the pair is on disk. Neither side may hold a tab or a line break."""

@@ -83,7 +83,11 @@ class Memory:
 
     def _find(self, text: str) -> str | None:
         exact = self._latest.get(text, -1)
-        newer = [n for n in reversed(self._same_letters.find(text, _MOST_TRIED)) if n > exact]
+        newer = [
+            number
+            for number in reversed(self._same_letters.find(text, _MOST_TRIED))
+            if number > exact and self._sources[number].count("\t") == text.count("\t")
+        ]
         if newer:
             normal = self._source.normalize(text)
             for number in newer:
