@@ -77,10 +77,10 @@ def load_directions(
 
     # Only the last memory may be new, so that a mistyped name among the others is noticed.
     new = [path for path in memories[-1:] if _is_new(path)]
-    readers = {
-        path: pairs[:1] if path in new else _readers(path, pairs, encoding)
-        for path in (*memories, *glossaries)
-    }
+    readers = {p: pairs[:1] if p in new else _readers(p, pairs, encoding) for p in memories}
+    for path in glossaries:
+        suits_all = all(_only_keeps_names(path, pair, encoding) for pair in pairs)
+        readers[path] = pairs if suits_all else _readers(path, pairs, encoding)
     estimated = _estimated(quality, pairs, device) if quality else []
 
     directions = []
@@ -132,6 +132,15 @@ def _readers(path: Path, pairs: list[Pair], encoding: str) -> list[Pair]:
     if not readers:
         raise InputError(f"no model can use {path}; " + "; ".join(reasons))
     return readers
+
+
+def _only_keeps_names(glossary: Path, pair: Pair, encoding: str) -> bool:
+    """Whether every term stays as it is, as brands do. Such a list suits any direction."""
+    try:
+        sources, targets = read_pairs(glossary, *pair, encoding, check=False)
+    except InputError:
+        return False
+    return sources == targets
 
 
 def _estimated(quality: Path, pairs: list[Pair], device: str | None) -> list[Pair]:

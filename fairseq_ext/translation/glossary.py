@@ -63,8 +63,9 @@ class Glossary:
         target: Language,
         encoding: str = "utf-8",
     ) -> Self:
-        """Read parallel text in any form, with a term in each row."""
-        files = (read_pairs(Path(path), source, target, encoding) for path in paths)
+        """Read parallel text in any form, with a term in each row. Names and brands may be in any
+        script, so the rows need not look like their languages."""
+        files = (read_pairs(Path(path), source, target, encoding, check=False) for path in paths)
         return cls((entry for sides in files for entry in zip(*sides, strict=True)), source)
 
     def __len__(self) -> int:

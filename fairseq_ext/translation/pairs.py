@@ -33,13 +33,16 @@ def from_cell(cell: str) -> str:
 
 
 def read_pairs(
-    path: Path, source: Language, target: Language, encoding: str
+    path: Path, source: Language, target: Language, encoding: str, check: bool = True
 ) -> tuple[list[str], list[str]]:
-    """Read the sources and targets of the rows that have both, without surrounding spaces."""
+    """Read the sources and targets of the rows that have both, without surrounding spaces.
+
+    With `check`, refuse a file that isn't written in the two languages' scripts.
+    """
     if (rows := read_own_rows(path, source, target)) is not None:
         sides = [row.partition("\t")[0] for row in rows], [row.partition("\t")[2] for row in rows]
     else:
-        corpus = read_corpus(path, source, target, encoding)
+        corpus = read_corpus(path, source, target, encoding, check)
         sides = corpus.sources, corpus.targets
     sources, targets = (list(map(from_cell, side)) for side in sides)
     if all(sources) and all(targets):

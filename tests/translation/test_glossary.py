@@ -52,6 +52,8 @@ def test_files_of_one_or_two_rows_load(tmp_path):
         Match(2, 6, "磁盘"),
         Match(7, 11, "文件"),
     ]
+    brand = write(tmp_path / "brand.tsv", ["Acme\tAcme"])
+    assert Glossary.load([brand], ZH, EN).find("用Acme") == [Match(1, 5, "Acme")]
     assert Glossary([], EN).find("disk") == []
 
 
