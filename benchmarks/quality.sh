@@ -26,5 +26,5 @@ fairseq-train "$data" "${path[@]}" "${transformer[@]}" --seed "$seed" --save-dir
   --disable-validation --no-epoch-checkpoints >>"$out/train.log" 2>&1
 fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation --beam 4 \
   --max-tokens 2000 --path "$out/checkpoint_last.pt" --results-path "$out" 2>>"$out/train.log"
-fairseq-ext step hypotheses "$out/generate-test.txt" --out "$out/test.hyp"
+grep '^D-' "$out/generate-test.txt" | sort -t- -k2,2n | cut -f3 >"$out/test.hyp"
 echo "wrote $out/test.hyp"

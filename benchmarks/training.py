@@ -4,10 +4,8 @@ Both train the same size of model on the same batches, in turns. The first updat
 out of the speed as warm-up. Run it on an idle machine.
 """
 
-import json
 import os
 import random
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from statistics import median
@@ -21,6 +19,7 @@ from fairseq_ext.corpus.settings import Settings
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.storage import write_lines
 from fairseq_ext.text.codec import Rules
+from fairseq_ext.training.fairseq_output import read_history
 
 STOCK = "--criterion label_smoothed_cross_entropy --optimizer adam"
 OURS = (
@@ -81,10 +80,10 @@ def train(data: Path, flags: str, updates: int, threads: str) -> tuple[float, fl
             ["fairseq-train", data, *flags.split(), "--max-update", updates, "--save-dir", scratch],
             env if threads == "default" else env | {"OMP_NUM_THREADS": threads},
         )
-    steps = [json.loads(found) for found in re.findall(r"train_inner \| (\{.*\})", run.output)]
+    steps = [entry.figures for entry in read_history(run.output.splitlines(), "train_inner")]
     timed = steps[updates // 4 :]
-    seconds = sum(float(step["wpb"]) / float(step["wps"]) for step in timed)
-    return sum(float(step["wpb"]) for step in timed) / seconds, run.peak_megabytes
+    seconds = sum(step["wpb"] / step["wps"] for step in timed)
+    return sum(step["wpb"] for step in timed) / seconds, run.peak_megabytes
 
 
 def compare(args: Namespace, name: str, threads: str) -> list[str]:

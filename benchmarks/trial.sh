@@ -5,7 +5,14 @@
 
 set -euo pipefail
 empty=$(mktemp -d) && trap 'rm -r "$empty"' EXIT # or fairseq would resume from ./checkpoints
-read -ra schedule < <(fairseq-ext step schedule "$1" --epochs "$2")
+read -ra schedule < <(python - "$@" <<'PYTHON'
+import pathlib, sys
+from fairseq_ext.training.flags import Flags
+from fairseq_ext.training.schedule import Schedule
+schedule = Schedule(pathlib.Path(sys.argv[1]), Flags(sys.argv[3:]))
+print(*schedule.flags(schedule.updates_in(int(sys.argv[2]))))
+PYTHON
+)
 fairseq-train "$1" --user-dir fairseq_ext --task lowres_translation --arch lowres_transformer \
   --encoder-layers 4 --decoder-layers 2 --encoder-embed-dim 128 --encoder-ffn-embed-dim 512 \
   --{en,de}coder-normalize-before --share-decoder-input-output-embed --dropout 0.1 \

@@ -7,57 +7,40 @@
 #   --parser DIR          a parser from `fairseq-ext parser train`
 #   --stanza [DIR]        Stanza's published pipeline, or a local one
 #   --conllu FILE...      your own trees for the corpus; a parser for new text learns from them
-# --encoder NAME and --map TEXT go to `fairseq-ext parser train`. For the paper's other tables:
+# For training the parser:
+#   --encoder NAME        a hub name or a folder
+#   --map TEXT            raw source text, from which to learn a map to the treebank
+# For the paper's other tables:
 #   --sweep layers|lambdas|sizes
 
-own="treebank parser stanza conllu encoder map sweep"
-# shellcheck source=recipes/_common.sh
 source "$(dirname "$0")/_common.sh"
-declare -a treebank parser stanza conllu encoder map sweep
+read_options corpus.sh
+at_most_one --treebank --parser --stanza
+sets_itself --dependency-lambdas
+[[ $sweep != sizes ]] || sets_itself --percent
+# The plain Transformer would refuse the user's flags for the trees.
+ask take_flags tree_flags '--dependency-*' --parent-ignoring
 
-[[ $given != *" sweep "* || ${sweep[*]-} =~ ^(layers|lambdas|sizes)$ ]] ||
-  fail "--sweep is layers, lambdas or sizes"
-[[ ! $given =~ (treebank|parser|stanza).*(treebank|parser|stanza) ]] ||
-  fail "give only one of --treebank, --parser and --stanza"
-[[ ${sweep[*]-} != sizes || ${corpus_options[*]} != *--percent* ]] ||
-  fail "--sweep sizes sets --percent itself"
-trees=(${conllu[@]+--conllu "${conllu[@]}"})
-if [[ $given == *" stanza "* ]]; then
-  trees+=(--stanza ${stanza[@]+"${stanza[@]}"})
-elif ((${#parser[@]})); then
-  trees+=(--parser "${parser[@]}")
-else
-  ((${#treebank[@]} + ${#conllu[@]})) || fail "give --treebank, --parser, --stanza or --conllu"
-  ((${#treebank[@]})) || treebank=("${conllu[@]}")
-  options=("${treebank[@]}" ${encoder[@]+--encoder "${encoder[@]}"} ${map[@]+--map "${map[@]}"})
-  options+=(--encoding "$encoding")
-  stage "Training $out/parser" "$out/parser" "${options[@]}" -- \
-    bash "$scripts/preprocess/trees.sh" "${options[@]}" --lang "$source_lang" --out "$out/parser"
-  trees+=(--parser "$out/parser")
-fi
-
-task=dependency_translation
+near=0.15,0.20,0.65 far=0.65,0.20,0.15
+transformer=(
+  --share-decoder-input-output-embed --criterion fused_cross_entropy --label-smoothing 0.1
+  --optimizer fused_adam --adam-betas "(0.9, 0.98)"
+)
 if [[ $preset == paper ]]; then
   text=(--granularity word+bpe --segmenter jieba pythainlp) layers=6
-  flags=("${base_transformer[@]}" --dropout 0.3 --max-tokens 4096 --patience 10)
+  transformer+=(
+    --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512 --encoder-ffn-embed-dim 2048
+    --encoder-attention-heads 8 --decoder-attention-heads 8 --dropout 0.3
+    --lr 0.0007 --lr-scheduler inverse_sqrt --warmup-updates 4000 --max-tokens 4096 --patience 10
+  )
 else
   text=(--segmenter rjieba nlpo3) layers=3
-  flags=("${narrow_transformer[@]}")
+  transformer+=(
+    --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
+    --encoder-normalize-before --decoder-normalize-before --dropout 0.1 --lr 0.004 --clip-norm 1
+  )
 fi
-
-# The plain Transformer would refuse the user's flags for the trees.
-set -- ${user_flags[@]+"${user_flags[@]}"}
-user_flags=() tree_flags=()
-while (($#)); do
-  [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
-  [[ $1 != --encoder-layers ]] || layers=${2-}
-  case $1 in
-    --dependency-lambdas) fail "this recipe sets --dependency-lambdas itself" ;;
-    --dependency-* | --parent-ignoring) tree_flags+=("${@:1:2}") && shift ;;
-    *) user_flags+=("$1") ;;
-  esac
-  shift || true
-done
+ask read_flag layers --encoder-layers $layers
 
 # use DATA OPTION...: prepares the data for the systems that follow.
 use() {
@@ -66,26 +49,55 @@ use() {
   if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 30; fi
 }
 
-# plain NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
-plain() { system "$1" "$data" "$out/$2" "${flags[@]}" "${schedule[@]}" "${@:3}"; }
-with_trees() {
-  plain "$1" "$2" --arch dependency_transformer ${tree_flags[@]+"${tree_flags[@]}"} \
-    --dependency-lambdas "${@:3}"
+# system NAME DIR FLAG...: trains with each seed, and searches the test set.
+role=()
+system() {
+  for seed in "${seeds[@]}"; do
+    seed_folder "$out/$2" "$seed"
+    stage fairseq-train "$data" --user-dir fairseq_ext --task dependency_translation \
+      "${@:3}" "${transformer[@]}" "${schedule[@]}" \
+      --seed "$seed" --save-dir "$dir/checkpoints" "${logging[@]}" "${user_flags[@]}"
+    stage fairseq-generate "$data" --user-dir fairseq_ext --task dependency_translation \
+      --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
+      --max-tokens 2000 --beam 4 --lenpen 1
+    add_result neural "$1" "$data" "$dir" "${role[@]}"
+  done
 }
 
-near=0.15,0.20,0.65 far=0.65,0.20,0.15
-if [[ ${sweep[*]-} == sizes ]]; then
-  for percent in 100 50 25; do
-    use "$out/data-$percent" "${trees[@]}" --percent "$percent"
-    plain "$percent% of the corpus, plain" "plain-$percent"
-    with_trees "$percent% of the corpus, parent-scaled" "parent-scaled-$percent" 1,0,0
-    with_trees "$percent% of the corpus, λ = $far" "far-$percent" "$far"
-  done
+# plain NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
+plain() { system "$1" "$2" --arch lowres_transformer; }
+with_trees() {
+  system "$1" "$2" --arch dependency_transformer "${tree_flags[@]}" --dependency-lambdas "${@:3}"
+}
+
+# 1. Find a parser, or train one.
+trees=()
+if given --conllu; then trees=(--conllu "${conllu[@]}"); fi
+if given --stanza; then
+  trees+=(--stanza ${stanza:+"$stanza"})
+elif [[ $parser ]]; then
+  trees+=(--parser "$parser")
 else
+  given --treebank || given --conllu || fail "give --treebank, --parser, --stanza or --conllu"
+  given --treebank || treebank=("${conllu[@]}")
+  stage "$preprocess/trees.sh" "${treebank[@]}" ${encoder:+--encoder "$encoder"} \
+    ${map:+--map "$map"} --encoding "$source_encoding" --lang "$source_lang" --out "$out/parser"
+  trees+=(--parser "$out/parser")
+fi
+
+# 2. Train the systems of one of the paper's tables.
+if [[ $sweep != sizes ]]; then
   use "$out/data" "${trees[@]}"
   plain "plain Transformer" plain
 fi
-case ${sweep[*]-} in
+case $sweep in
+  "")
+    with_trees "parent-scaled" parent-scaled 1,0,0
+    with_trees "penalised, λ = $far" far "$far"
+    with_trees "penalised, λ = $near" near "$near"
+    use "$out/random/data" --random-trees
+    role=(--control)
+    with_trees "random trees, λ = $near" random "$near" ;;
   layers)
     for ((layer = 1; layer <= layers; layer++)); do
       with_trees "layer $layer, λ = $far" "layer-$layer" "$far" --dependency-layers "$layer"
@@ -94,12 +106,14 @@ case ${sweep[*]-} in
     for lambdas in "$far" 0.20,0.65,0.15 0.33,0.33,0.33 "$near"; do
       with_trees "λ = $lambdas" "lambdas-$lambdas" "$lambdas"
     done ;;
-  "")
-    with_trees "parent-scaled" parent-scaled 1,0,0
-    with_trees "penalised, λ = $far" far "$far"
-    with_trees "penalised, λ = $near" near "$near"
-    use "$out/random/data" --random-trees
-    controls=1
-    with_trees "random trees, λ = $near" random "$near" ;;
+  sizes)
+    for percent in 100 50 25; do
+      use "$out/data-$percent" "${trees[@]}" --percent "$percent"
+      plain "$percent% of the corpus, plain" "plain-$percent"
+      with_trees "$percent% of the corpus, parent-scaled" "parent-scaled-$percent" 1,0,0
+      with_trees "$percent% of the corpus, λ = $far" "far-$percent" "$far"
+    done ;;
 esac
+
+# 3. Export the best, and score them all as `translate` runs them.
 finish

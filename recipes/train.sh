@@ -1,72 +1,94 @@
 #!/usr/bin/env bash
-# Trains a translator for any language pair: a small Transformer whose shape, regularisation and
+# Trains a translator for any language pair: a small Transformer whose width, regularisation and
 # length of training are chosen from the corpus. The paper preset is Transformer base.
 #
-#   --minutes N       how long the recipe may take, instead of --epochs or --updates
+#   --minutes N.N     how long the recipe may take, instead of --epochs or --updates
 #   --mono FILE...    text in the target language, to back-translate and train on too
 #   --from MODEL      fine-tune a model from this recipe, keeping its vocabulary
 
-own="minutes mono from"
-# shellcheck source=recipes/_common.sh
 source "$(dirname "$0")/_common.sh"
-declare -a minutes mono from
+read_options corpus.sh
+at_most_one --minutes --epochs --updates
+[[ $preset == small || -z $minutes$from ]] || fail "--minutes and --from need the small preset"
 
-[[ ${minutes[*]-1} =~ ^[0-9]*\.?[0-9]+$ && ${minutes[*]-1} == *[1-9]* ]] ||
-  fail "--minutes takes one number above 0"
-[[ -z ${minutes[*]-} || -z $epochs$updates ]] ||
-  fail "give only one of --minutes, --epochs and --updates"
-[[ $preset == small || -z ${minutes[*]-}${from[*]-} ]] ||
-  fail "--minutes and --from need the small preset"
-((${#from[@]} < 2)) || fail "--from takes one model"
-[[ ! -f ${from[0]-}/text.json || -f ${from[0]}/model.bin ]] ||
-  fail "--from takes a Transformer from this recipe"
-[[ ! ${from[0]-} -ef $out/model ]] || fail "--from would be overwritten; choose another --out"
+beam=4 lenpen=1.5
+transformer=(
+  --user-dir fairseq_ext --task lowres_translation --arch lowres_transformer
+  --criterion fused_cross_entropy --label-smoothing 0.1 --adam-betas "(0.9, 0.98)"
+)
+if [[ $preset == small ]]; then
+  # The planner adds the width, rate, dropout, R-Drop, weight decay, batch size and schedule.
+  shape=(
+    --encoder-layers 4 --decoder-layers 2 --encoder-normalize-before --decoder-normalize-before
+    --share-decoder-input-output-embed
+  )
+  transformer+=(--optimizer muon --clip-norm 1)
+else
+  fixed_schedule --max-update 100000
+  shape=(
+    --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512 --encoder-ffn-embed-dim 2048
+    --encoder-attention-heads 8 --decoder-attention-heads 8 --share-decoder-input-output-embed
+  )
+  transformer+=(
+    --optimizer fused_adam --lr 0.0007 --lr-scheduler inverse_sqrt --warmup-updates 4000
+    --max-tokens 4096 --patience 10 "${schedule[@]}"
+  )
+fi
 
-length=(${epochs:+--epochs "$epochs"} ${updates:+--updates "$updates"})
-((${#minutes[@]} == 0)) ||
-  length=(--minutes "${minutes[0]}" --flags ${user_flags[@]+"${user_flags[@]}"})
-
-# plan DATA DIR OPTION...: sets $flags for fairseq-train, and keeps them in DIR/flags.txt.
+# plan DATA DIR [--share X] [--runs N] [--from MODEL]: sets $planned to the flags that suit the
+# corpus, and keeps them in DIR/flags.txt. Under --minutes, N such runs get the share X of the time.
 plan() {
-  if [[ $preset == paper ]]; then
-    fixed_schedule --max-update 100000
-    flags=("${base_transformer[@]}" --max-tokens 4096 --patience 10 "${schedule[@]}")
-    return
-  fi
-  stage "Planning $2/flags.txt" "$2/flags.txt" "$1" ${from[@]+"${from[@]}"} -- \
-    fairseq-ext step plan "$1" --out "$2/flags.txt" "${@:3}" ${length[@]+"${length[@]}"}
-  flags=()
-  while IFS= read -r flag; do flags+=("$flag"); done <"$2/flags.txt"
+  planned=()
+  [[ $preset == paper ]] || ask plan "${@:2}" -- fairseq-train "$1" "${transformer[@]}" "${shape[@]}"
 }
 
-# back_translate DIR: trains the opposite direction there, and writes DIR/pairs.jsonl.
-back_translate() {
-  local real=$1/parallel
+# train DATA DIR SEED FLAG...
+train() {
+  stage fairseq-train "$1" "${transformer[@]}" "${shape[@]}" "${planned[@]}" "${@:4}" \
+    --seed "$3" --save-dir "$2/checkpoints" "${logging[@]}" "${user_flags[@]}"
+}
+
+# What prepare, the planner and fairseq-train get beyond the usual.
+text=(--copy) planning=() start=()
+[[ -z $minutes ]] || ((${#seeds[@]} == 1)) || planning=(--runs ${#seeds[@]})
+
+# 1. With --from, start from that model's vocabulary, shape and weights.
+if [[ $from ]]; then
+  ask check_parent "$from"
+  text=(--from "$from") planning+=(--from "$from") start=(--finetune-from-model "$from/model.pt")
+fi
+
+# 2. With --mono, train the opposite direction, and back-translate the text with it.
+if given --mono; then
+  reverse=$out/reverse real=$out/reverse/parallel
   prepare "$real" "${text[@]}"
-  stage "Reading ${mono[*]}" "$1/mono.txt" "$real" "${mono[@]}" -- \
-    fairseq-ext step sentences "${mono[@]}" --data "$real" --encoding "$encoding" --out "$1/mono.txt"
-  stage "Preparing $1/data" "$1/data" "$real" -- \
-    bash "$scripts/preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
+  ask read_sentences "$reverse/mono.txt" "$real" "$target_encoding" "${mono[@]}"
+  stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf \
-    --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$1/data"
-  plan "$1/data" "$1" --share 0.3
-  train "$1/data" "$1" "${seeds[0]}" "${flags[@]}"
-  export_model "$1/checkpoints/checkpoint_best.pt" "$1/data" "$1/model"
-  stage "Back-translating" "$1/pairs.jsonl" "$1/model" "$1/mono.txt" -- \
-    fairseq-ext step back-translate "$1/model" "$1/mono.txt" --data "$real" --out "$1/pairs.jsonl"
-}
+    --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
+  plan "$reverse/data" "$reverse" --share 0.3
+  train "$reverse/data" "$reverse" "${seeds[0]}"
+  stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
+    --lenpen $lenpen --out "$reverse/model"
+  ask back_translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt"
+  text+=(--synthetic "$reverse/pairs.jsonl") planning+=(--share 0.7)
+fi
 
-text=(--copy) planning=() lenpen=1.5
-((${#seeds[@]} == 1)) || ((${#minutes[@]} == 0)) || planning=(--runs "${#seeds[@]}")
-if ((${#from[@]})); then
-  text=(--from "${from[0]}") planning+=(--from "${from[0]}")
-fi
-if ((${#mono[@]})); then
-  back_translate "$out/reverse"
-  text+=(--synthetic "$out/reverse/pairs.jsonl") planning+=(--share 0.7)
-fi
-prepare "$out/data" "${text[@]}"
-plan "$out/data" "$out" ${planning[@]+"${planning[@]}"}
-((${#from[@]} == 0)) || flags+=(--finetune-from-model "${from[0]}/model.pt")
-system Transformer "$out/data" "$out" "${flags[@]}"
-finish
+# 3. Prepare the corpus, and choose the settings for it.
+data=$out/data
+[[ -z $from ]] || shape=() # The planner gives that of the model.
+prepare "$data" "${text[@]}"
+plan "$data" "$out" "${planning[@]}"
+
+# 4. Train with each seed, and search the test set with the best checkpoint.
+for seed in "${seeds[@]}"; do
+  seed_folder "$out" "$seed"
+  train "$data" "$dir" "$seed" "${start[@]}"
+  stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+    --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
+    --max-tokens 2000 --beam $beam --lenpen $lenpen
+  add_result neural Transformer "$data" "$dir"
+done
+
+# 5. Export the model, and score it as `translate` runs it.
+finish --beam $beam --lenpen $lenpen

@@ -109,7 +109,7 @@ def _write_model(args: Namespace) -> None:
 
 
 def _test(parser: ArgumentParser) -> None:
-    """For recipes: translate a prepared test set, and time that."""
+    """Translate a prepared test set as `translate` would with this system, and time that."""
     add_config(parser)
     add_data(parser)
     add_path(parser, "--out", "DIR")
@@ -117,36 +117,9 @@ def _test(parser: ArgumentParser) -> None:
 
 
 def _write_test(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.results import translate_test_set
+    from fairseq_ext.training.systems import run_phrase_test
 
-    translate_test_set(args.config, args.data, args.out)
-
-
-def _results(parser: ArgumentParser) -> None:
-    """For recipes: write the tables of test scores and accuracies."""
-    add_data(parser)
-    for flag, fields in (
-        ("--system", ("NAME", "BASELINE", "DIR")),
-        ("--classifier", ("NAME", "EXAMPLES", "CHECKPOINT")),
-    ):
-        parser.add_argument(flag, nargs=3, action="append", required=True, metavar=fields)
-    parser.add_argument("--title", required=True)
-    add_path(parser, "--out", "FILE")
-    parser.set_defaults(run=_write_results)
-
-
-def _write_results(args: Namespace) -> None:
-    from fairseq_ext.phrase_based.classifier import accuracy_table
-    from fairseq_ext.phrase_based.results import Run, results_table
-
-    runs = [Run(name, baseline, Path(folder)) for name, baseline, folder in args.system]
-    classifiers = [(name, Path(data), Path(file)) for name, data, file in args.classifier]
-    sections = [
-        *(f"# {args.title}", results_table(runs, args.data)),
-        *("## Accuracy on rules with unseen target phrases", accuracy_table(classifiers)),
-    ]
-    with writing_text(args.out) as file:
-        print(*sections, sep="\n\n", file=file)
+    run_phrase_test(args.config, args.data, args.out)
 
 
 STEPS = {
@@ -154,5 +127,4 @@ STEPS = {
     "decode": _decode,
     "export": _export,
     "test": _test,
-    "results": _results,
 }

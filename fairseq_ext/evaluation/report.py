@@ -1,4 +1,4 @@
-"""A comparison of systems as one HTML page, with no scripts and nothing to fetch."""
+"""Writes a comparison of systems as one HTML page, with no scripts and nothing to fetch."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import regex
 from fairseq_ext.evaluation.bootstrap import Score
 from fairseq_ext.evaluation.comparison import Comparison
 from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.evaluation.report_charts import Chart, draw_charts
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.languages import Language
 
@@ -37,6 +38,9 @@ class Report:
     translations: list[list[str]]  # for each system of the comparison
     sources: Sequence[str] = ()
     maps: Sequence[HeatMap] = ()
+    charts: Sequence[Chart] = ()
+    #: Says how the translations were made.
+    method: str = ""
 
     def write(self, path: Path) -> None:
         save_lines(path, self._page())
@@ -50,6 +54,11 @@ class Report:
         yield f"<title>Translation scores</title><style>{style}</style><h1>Translation scores</h1>"
         metrics = Metrics(self.language)
         yield from self._scores()
+        if self.method:
+            yield f'<div class="note">{escape(self.method.replace("`", ""))}</div>'
+        if self.charts:
+            yield "<h2>Learning curves</h2>"
+            yield from draw_charts(self.charts)
         yield from self._by_length(metrics)
         yield from self._sentences(metrics)
         if self.maps:
@@ -116,12 +125,12 @@ class Report:
 
 
 def _row(heading: str, cells: Iterable[str]) -> str:
-    """The heading is text, and the cells are markup."""
+    """Make a table row. The heading is escaped, but the cells are markup already."""
     return f"<tr><th><bdi>{escape(heading)}</bdi></th><td>{'</td><td>'.join(cells)}</td></tr>"
 
 
 def _intervals(scores: list[Score]) -> list[str]:
-    """On one scale, which just holds them all."""
+    """Show each score above a bar for its interval. The bars share one scale."""
     ends = [(score.score - score.interval, score.score + score.interval) for score in scores]
     low, span = np.min(ends), np.ptp(ends) or 1
     bars = (_bar((start - low) / span, (end - low) / span) for start, end in ends)
@@ -135,7 +144,7 @@ def _bar(start: float, end: float) -> str:
 
 
 def _text(line: str, lang: str = "") -> str:
-    """By the script of most of its letters, as a browser would go by a leading Latin name."""
+    """Mark a line with the direction of most of its letters; a browser would go by the first."""
     letters = "".join(_LETTER.findall(line))
 
     def mostly(script: regex.Pattern[str]) -> bool:

@@ -25,11 +25,16 @@ class Example(NamedTuple):
     label: float
 
 
+def example_files(prefix: Path) -> dict[str, Path]:
+    """Return the file for each suffix, whether or not it exists."""
+    return {suffix: find_file(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
+
+
 def read_examples(
     prefix: Path, source: WordSplitter, target: WordSplitter, encoding: str
 ) -> list[Example]:
     """Read the files that start with `prefix`, leaving out rows that are blank in all of them."""
-    paths = {suffix: find_file(prefix, suffix) for suffix in ("src", "mt", "pe", "hter")}
+    paths = example_files(prefix)
     present = {suffix: path for suffix, path in paths.items() if path.is_file()}
     if not present.keys() >= {"src", "mt"} or len(present) < 3:
         raise InputError(

@@ -1,17 +1,15 @@
-"""From estimators' predictions to a table."""
+"""Scores estimators' predictions against labels, and makes a table of the scores."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from fairseq_ext.errors import InputError
 from fairseq_ext.evaluation.comparison import markdown_table
-from fairseq_ext.evaluation.correlation import METRICS, Estimate, agreement, pearson
+from fairseq_ext.evaluation.correlation import METRICS, Estimate, agreement
 from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.quality import examples
 from fairseq_ext.quality.quality_estimator import QualityEstimator
-from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.storage import write_json
 
 Scores = dict[str, dict[str, Estimate]]  # by system and metric
 
@@ -33,7 +31,7 @@ def score_files(labels: Path, predictions: Sequence[Path], encoding: str) -> Sco
 
 
 def score_table(scores: Scores, more: dict[str, list[str]] | None = None) -> str:
-    """`more` has further columns, by their headings."""
+    """Make a Markdown table with a row for each system. `more` has further columns."""
     more = more or {}
     rows = [
         [name, *map(str, estimates.values()), *cells]
@@ -44,6 +42,7 @@ def score_table(scores: Scores, more: dict[str, list[str]] | None = None) -> str
 
 
 def predict_held_out(estimator: Path, data: Path, out: Path) -> None:
+    """Write the predictions and labels of a data folder's validation and test sets, as JSON."""
     loaded = QualityEstimator.load(estimator)
     found = {}
     for split in ("valid", "test"):
@@ -54,14 +53,3 @@ def predict_held_out(estimator: Path, data: Path, out: Path) -> None:
             "labels": [e.label for e in labelled],
         }
     write_json(out, found)
-
-
-def validation_score(run: Path) -> float:
-    """Pearson, of a file from `predict_held_out`."""
-    return pearson(*map(np.array, read_json(run)["valid"].values()))
-
-
-def results_table(runs: dict[str, Path]) -> str:
-    scores = {name: agreement(**read_json(path)["test"]) for name, path in runs.items()}
-    valid = [f"{validation_score(path):.3f}" for path in runs.values()]
-    return score_table(scores, {"Pearson in validation": valid})

@@ -1,66 +1,58 @@
-"""How many updates fit in a given time, found by training for a few seconds."""
+"""Finds how many updates fit in a given time, by training for a few seconds."""
 
-import re
-import subprocess
 import time
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
 from tempfile import TemporaryDirectory
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.training.fairseq_output import read_entry
+from fairseq_ext.training.runs.processes import JobFailed, Processes, command_job
+
+Clock = Callable[[], float]
 
 _TRIAL_SECONDS = 8
 _FEWEST_TRIAL_UPDATES = 6
-_OTHER_STAGES_SECONDS = 35  # preparing, the test set and the export
+_OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the export
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
-_UPDATE = re.compile(r"\| train_inner \| \{")
+_LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
 
 
 class Budget:
-    """A recipe's time for one model. The trials come out of it too."""
+    """The time for training `models` models alike. The trials come out of it too."""
 
-    def __init__(self, minutes: float) -> None:
-        self._seconds = 60 * minutes
-        self._start = time.monotonic()
+    def __init__(self, minutes: float, models: int = 1, clock: Clock = time.monotonic) -> None:
+        self._seconds, self._models, self._clock = 60 * minutes, models, clock
+        self._start = clock()
 
-    def updates(self, data: Path, flags: Sequence[str]) -> int:
-        speed = _updates_per_second(data, flags)
-        left = self._seconds - _OTHER_STAGES_SECONDS - (time.monotonic() - self._start)
-        return max(round(speed * _TRAINING_SHARE * max(left, self._seconds / 4)), 1)
+    def updates(self, speed: float) -> int:
+        """Return how many updates each model can have, at `speed` updates a second."""
+        unspent = self._seconds - (self._clock() - self._start)
+        left = unspent / self._models - _OTHER_STAGES_SECONDS
+        least = _LEAST_SHARE * self._seconds / self._models
+        return max(round(speed * _TRAINING_SHARE * max(left, least)), 1)
 
 
-def _updates_per_second(data: Path, flags: Sequence[str]) -> float:
-    command = ["fairseq-train", str(data), "--user-dir=fairseq_ext", "--task=lowres_translation"]
-    command += [
-        *flags,
-        "--no-save",
-        "--disable-validation",
-        "--log-format=json",
-        "--log-interval=1",
-    ]
+def trial_speed(command: Sequence[str], processes: Processes) -> float:
+    """Start a fairseq-train command, and return its updates a second."""
+    with TemporaryDirectory() as scratch:
+        trial = [*command, f"--save-dir={scratch}", "--no-save", "--disable-validation"]
+        trial += ["--max-epoch=0", "--log-format=json", "--log-interval=1"]
+        with processes.output_of(command_job(trial)) as lines:
+            return updates_per_second(lines)
+
+
+def updates_per_second(log: Iterable[str], clock: Clock = time.monotonic) -> float:
+    """Time the updates of a log as it is written, and stop reading when there are enough."""
     times: list[float] = []
     last = ""
-    with (
-        TemporaryDirectory() as scratch,
-        subprocess.Popen(
-            [*command, f"--save-dir={scratch}"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        ) as trial,
-    ):
-        try:
-            for last in trial.stdout or ():
-                if _UPDATE.search(last):
-                    times.append(time.monotonic())
-                    if (
-                        len(times) >= _FEWEST_TRIAL_UPDATES
-                        and times[-1] - times[0] > _TRIAL_SECONDS
-                    ):
-                        break
-        finally:
-            trial.kill()
+    try:
+        for last in log:
+            if (entry := read_entry(last)) and entry.kind == "train_inner":
+                times.append(clock())
+                if len(times) >= _FEWEST_TRIAL_UPDATES and times[-1] - times[0] > _TRIAL_SECONDS:
+                    break
+    except JobFailed:
+        times.clear()
     if len(times) < _FEWEST_TRIAL_UPDATES:
         raise InputError(f"training ended before it could be timed: {last.strip()}")
     warm = times[len(times) // 3 :]  # The first updates compile kernels.

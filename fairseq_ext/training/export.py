@@ -67,13 +67,6 @@ def architecture(folder: Path) -> Any:
     return read_checkpoint(folder / WEIGHTS)["cfg"]["model"]
 
 
-def validation_score(run: Path) -> float:
-    """A checkpoint's `--best-checkpoint-metric`, signed so that more is better."""
-    state = read_checkpoint(run)
-    sign = 1 if state["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"] else -1
-    return sign * state["extra_state"]["val_loss"]
-
-
 def _mean_weights(
     first: dict[str, torch.Tensor], checkpoints: Sequence[Path], task: LowResourceTranslationTask
 ) -> dict[str, torch.Tensor]:

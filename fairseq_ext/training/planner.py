@@ -1,34 +1,26 @@
-"""The Transformer that `recipe train` builds for a corpus, as flags for fairseq-train.
+"""Chooses the width, regularisation and length of training for `recipe train`, from the corpus.
 
-docs/training.md has the trials behind the numbers.
+The choices are flags for fairseq-train. docs/training.md has the trials behind the numbers.
 """
 
 import math
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.training.budget import Budget
+from fairseq_ext.training.budget import Budget, trial_speed
+from fairseq_ext.training.flags import Flags, runnable
+from fairseq_ext.training.runs.processes import Processes
 from fairseq_ext.training.schedule import Schedule
 
 Settings = dict[str, Any]
 
-_ALWAYS: Settings = {
-    "arch": "lowres_transformer",
-    "criterion": "fused_cross_entropy",
-    "label_smoothing": 0.1,
-    "optimizer": "muon",
-    "adam_betas": "(0.9, 0.98)",
-    "clip_norm": 1,
-    "encoder_layers": 4,
-    "decoder_layers": 2,
-    "encoder_normalize_before": True,
-    "decoder_normalize_before": True,
-    "share_decoder_input_output_embed": True,
-}
 _NARROW: Settings = {"encoder_embed_dim": 128, "encoder_ffn_embed_dim": 512, "lr": 0.01}
 _WIDE: Settings = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 768, "lr": 0.007}
 _FINE_TUNING: Settings = {"lr": 0.002}
@@ -40,60 +32,110 @@ _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
 
 
 class Planner:
-    def __init__(self, data: Path, parent: Path | None = None) -> None:
-        """`parent` is a model folder to fine-tune."""
-        self._data = data
-        self._schedule = Schedule(data)
-        self._parent = _shape_of(parent) | _FINE_TUNING if parent else None
+    """Plans around the user's own flags, and leaves out any setting that they give."""
+
+    def __init__(self, data: Path, user: Flags, parent: Settings | None = None) -> None:
+        """`parent` is the shape of a model to fine-tune."""
+        self._user = user
+        self._schedule = Schedule(data, user)
+        self._is_fine_tuning = parent is not None
         codec = TextCodec.load(data)
         self._joint = list(codec.source.vocabulary) == list(codec.target.vocabulary)
 
+        #: The size and the use of R-Drop, where they are not ours to choose.
+        self._size = parent | _FINE_TUNING if parent else None
+        if not parent and (width := user.get("--encoder-embed-dim", int, 0)):
+            self._size = _WIDE if width >= _WIDE["encoder_embed_dim"] else _NARROW
+        self._r_drop = bool(user.get("--r-drop", float, 0.0)) if "--r-drop" in user else None
+        if user.get("--criterion", str, "fused_cross_entropy") != "fused_cross_entropy":
+            self._r_drop = False
+
     def lasting(self, epochs: int | None = None, updates: int | None = None) -> list[str]:
-        """With neither, the fewer tokens the corpus has, the more epochs."""
-        tokens, epoch = self._schedule.tokens, self._schedule.updates_in_epoch
+        """Plan a run of a given length. By default, a smaller corpus gets more epochs."""
+        tokens = self._schedule.tokens
         usual = min(max(13_000 / math.sqrt(tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
-        updates = updates or epoch * (epochs or round(usual / 2 if self._parent else usual))
-        size = self._parent or (_WIDE if tokens >= _LARGE_CORPUS else _NARROW)
-        return self._flags(size, updates, r_drop=updates >= _EPOCHS_TO_REPAY_R_DROP * epoch)
+        updates = self._schedule.length(round(usual / (1 + self._is_fine_tuning)), epochs, updates)
+        size = _WIDE if tokens >= _LARGE_CORPUS else _NARROW
+        r_drop = self._schedule.epochs_in(updates) >= _EPOCHS_TO_REPAY_R_DROP
+        return self._flags(*self._allowed(size, r_drop), updates)
 
-    def within(self, budget: Budget, user_flags: Sequence[str]) -> list[str]:
-        """The costliest model that has time to repay its cost."""
-        tokens, epoch = self._schedule.tokens, self._schedule.updates_in_epoch
+    def within(self, affordable: Callable[[tuple[str, ...]], int]) -> list[str]:
+        """Plan the costliest model that has time to repay its cost.
+
+        `affordable` says how many updates there is time for, given a model's flags.
+        """
+        tokens, most = self._schedule.tokens, self._schedule.length(_MOST_EPOCHS, None, None)
+        affordable = cache(affordable)
         second_best = (_WIDE, False) if tokens >= _LARGE_CORPUS else (_NARROW, True)
-        choices = [(_WIDE, True), second_best, (_NARROW, False)]
-        if self._parent:
-            choices = [(self._parent, True), (self._parent, False)]
-        for size, r_drop in choices:
+        for choice in [(_WIDE, True), second_best, (_NARROW, False)]:
+            size, r_drop = self._allowed(*choice)
             needed = max(
-                _EPOCHS_TO_REPAY_R_DROP if r_drop else 0,
-                _TOKENS_TO_REPAY_WIDTH / tokens if size is _WIDE else 0,
+                _EPOCHS_TO_REPAY_R_DROP if r_drop and self._r_drop is None else 0,
+                _TOKENS_TO_REPAY_WIDTH / tokens if size is _WIDE and not self._size else 0,
             )
-            if needed <= _MOST_EPOCHS:
-                trial = self._flags(size, _MOST_EPOCHS * epoch, r_drop)
-                updates = budget.updates(self._data, [*trial, *user_flags])
-                if updates >= needed * epoch:
+            if needed <= self._schedule.epochs_in(most):
+                updates = min(affordable(tuple(self._flags(size, r_drop, most))), most)
+                if self._schedule.epochs_in(updates) >= needed:
                     break
-        return self._flags(size, min(updates, _MOST_EPOCHS * epoch), r_drop)
+        return self._flags(size, r_drop, updates)
 
-    def _flags(self, size: Settings, updates: int, r_drop: bool) -> list[str]:
-        epochs = updates / self._schedule.updates_in_epoch
-        settings = _ALWAYS | {
+    def _allowed(self, size: Settings, r_drop: bool) -> tuple[Settings, bool]:
+        return self._size or size, r_drop if self._r_drop is None else self._r_drop
+
+    def _flags(self, size: Settings, r_drop: bool, updates: int) -> list[str]:
+        epochs = self._schedule.epochs_in(updates)
+        settings = {
             "share_all_embeddings": self._joint,
             "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
             "r_drop": r_drop and 3,
             "weight_decay": 0.2 if r_drop else 0.3,
-        }
-        flags = {"--" + name.replace("_", "-"): value for name, value in (settings | size).items()}
-        given = (f if v is True else f"{f}={v}" for f, v in flags.items() if v is not False)
+        } | size
+        if self._user.get("--optimizer", str, "muon") != "muon":  # Adam needs about half the rate.
+            settings["lr"] /= 2
+        flags = {"--" + name.replace("_", "-"): value for name, value in settings.items()}
+        ours = {f: v for f, v in flags.items() if v is not False and f not in self._user}
+        given = (flag if value is True else f"{flag}={value}" for flag, value in ours.items())
         return [*given, *self._schedule.flags(updates)]
 
 
-def _shape_of(model: Path) -> Settings:
+@dataclass(frozen=True)
+class Plan:
+    """What a recipe asks of the planner."""
+
+    data: Path
+    #: The fairseq-train command that the planned flags complete.
+    command: Sequence[str]
+    user: Flags
+    #: The epochs or the updates that the user asked for, if any.
+    length: tuple[int | None, int | None]
+    #: The time for training `models` such models, or 0.
+    minutes: float
+    models: int
+    #: A model folder to fine-tune.
+    parent: Path | None
+
+    def write(self, out: Path) -> None:
+        """Choose the flags, and write one on each line."""
+        budget, processes = Budget(self.minutes, self.models), Processes()
+        shape = processes.result_of(partial(shape_of, self.parent)) if self.parent else None
+        planner = Planner(self.data, self.user, shape)
+
+        def affordable(flags: Sequence[str]) -> int:
+            trial = runnable([*self.command, *flags, *self.user.words], self.user, processes)
+            return budget.updates(trial_speed(trial, processes))
+
+        save_lines(
+            out, planner.within(affordable) if self.minutes else planner.lasting(*self.length)
+        )
+
+
+def shape_of(model: Path) -> Settings:
+    """Read the settings that a model must keep when it is fine-tuned."""
     from fairseq_ext.training.export import architecture
 
     settings = architecture(model)
-    if not isinstance(settings, Namespace) or settings.arch != _ALWAYS["arch"]:
-        raise InputError(f"{model} is not a {_ALWAYS['arch']}, so --from can't fine-tune it")
+    if not isinstance(settings, Namespace) or settings.arch != "lowres_transformer":
+        raise InputError(f"{model} is not a lowres_transformer, so --from can't fine-tune it")
     sided = "layers embed_dim ffn_embed_dim attention_heads normalize_before learned_pos"
     names = [
         *(f"{side}_{name}" for side in ("encoder", "decoder") for name in sided.split()),

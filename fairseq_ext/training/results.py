@@ -1,119 +1,135 @@
-"""From fairseq-generate's output to a recipe's table of results."""
+"""Writes a recipe's `results.md` and `report.html` from what its systems have left."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from statistics import mean, stdev
+from statistics import mean
 
 from sacrebleu.metrics import BLEU
 
 from fairseq_ext.corpus.references import shared_references
-from fairseq_ext.errors import InputError
-from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.evaluation.report import Report
-from fairseq_ext.evaluation.seeds import compare_by_seed, group_seeds
+from fairseq_ext.evaluation.report_charts import Chart
+from fairseq_ext.evaluation.seeds import Tested, compare_seed, results_table
 from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.output import save_lines
+from fairseq_ext.storage import read_entries, read_json
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.subwords import join_pieces
+from fairseq_ext.training.fairseq_output import read_generated
+from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, TranslatingSystem
+
+_NOTES = {
+    "checkpoint BLEU": "Checkpoint BLEU is that of `fairseq-generate`, which searches each whole "
+    "line in full precision and copies nothing.",
+    "own-token BLEU": "Own-token BLEU counts the same output in the words or characters that the "
+    "model writes, averaged over seeds.",
+    "valid BLEU": "Validation BLEU is on the system's own tokens, before and after tuning.",
+    "sentences/s": "Speed is for one core, without loading.",
+}
 
 
 @dataclass(frozen=True)
-class Generated:
-    """The best translation of each sentence, in the test set's order."""
+class TranslationResults:
+    #: Systems that share a name are seeds of one system.
+    systems: Sequence[TranslatingSystem]
+    #: The command that translates as the systems were tested.
+    command: str
+    own_tokens: bool = False
+    #: The name, examples and checkpoint of each classifier of orientations.
+    classifiers: Sequence[tuple[str, Path, Path]] = ()
 
-    pieces: list[str]
-    text: list[str]
+    def write_table(self, title: str, path: Path) -> None:
+        tested = self._tested(with_cells=True)
+        table = results_table(tested, self._codec.target.language, self._references)
+        notes = [note for heading, note in _NOTES.items() if heading in tested[0].cells]
+        sections = [f"# {title}", table, "\n".join([self._method, *notes])]
+        if self.classifiers:
+            from fairseq_ext.phrase_based.classifier import accuracy_table
 
+            heading = "## Accuracy on rules with unseen target phrases"
+            sections += [heading, accuracy_table(self.classifiers)]
+        save_lines(path, ["\n\n".join(sections)])
 
-def read_generated(path: Path) -> Generated:
-    """fairseq-generate prints in batch order, tagging each line `H-7` (pieces) or `D-7` (text)."""
-    found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
-    for line in read_lines(path):
-        if tagged := re.fullmatch(r"([HD])-([0-9]{1,9})\t[^\t]*\t(.*)", line):
-            found[tagged[1]].setdefault(int(tagged[2]), tagged[3])
-    numbers = range(len(found["H"]))
-    if not numbers or any(lines.keys() != set(numbers) for lines in found.values()):
-        raise InputError(f"{path} is not the whole output of fairseq-generate")
-    return Generated(*([lines[number] for number in numbers] for lines in found.values()))
+    def write_report(self, path: Path) -> None:
+        """Write the page for the first seed of each system."""
+        from fairseq_ext.training.attention_maps import attention_maps
 
-
-@dataclass(frozen=True)
-class Run:
-    """One trained model that has translated its test set."""
-
-    name: str
-    data: Path
-    folder: Path
-
-    @cached_property
-    def codec(self) -> TextCodec:
-        return TextCodec.load(self.data)
-
-    @cached_property
-    def generated(self) -> Generated:
-        return read_generated(self.folder / "generate-test.txt")
+        tested, codec = self._tested(), self._codec
+        firsts = [first for first, *_ in self._seeds.values()]
+        curves = {system.name: system.curves() for system in firsts}
+        Report(
+            codec.target.language,
+            compare_seed(tested, codec.target.language, self._references),
+            self._references,
+            [system.seeds[0] for system in tested],
+            read_lines(codec.text_file("test", codec.source)),
+            maps=[
+                found
+                for system in firsts
+                if isinstance(system, NeuralSystem)
+                for found in attention_maps(system.name, system.checkpoint, system.data)
+            ],
+            charts=[
+                Chart(*chart, {name: own[chart] for name, own in curves.items()})
+                for chart in curves[firsts[0].name]
+            ],
+            method=self._method,
+        ).write(path)
 
     @property
-    def system(self) -> tuple[str, list[str]]:
-        return self.name, self.generated.text
+    def _method(self) -> str:
+        return f"BLEU and chrF are those of each exported model, as `{self.command}` runs it."
 
-    def own_token_bleu(self) -> float:
-        """BLEU over the words or characters that this model writes, with BPE undone."""
-        split = self.codec.target.rules.tokenizer.split
-        references = [" ".join(split(line)) for line in shared_references([self.data])]
-        hypotheses = list(map(join_pieces, self.generated.pieces))
-        return BLEU(tokenize="none", force=True).corpus_score(hypotheses, [references]).score
+    @cached_property
+    def _codec(self) -> TextCodec:
+        return TextCodec.load(self.systems[0].data)
 
+    @cached_property
+    def _references(self) -> list[str]:
+        return shared_references([system.data for system in self.systems])
 
-def results_table(runs: Sequence[Run], own_tokens: bool = False) -> str:
-    """A row for each name."""
-    references = shared_references([run.data for run in runs])
-    by_seed = compare_by_seed(runs, runs[0].codec.target.language, references)
-    header = ["system", *by_seed[0].signatures]
-    rows = [[system.name, *map(str, system.scores.values())] for system in by_seed[0].systems]
-    if len(by_seed) > 1:
-        header[1:] = [f"{metric}, first seed" for metric in by_seed[0].signatures]
-        for metric in by_seed[0].signatures:
-            header.append(f"{metric}, {len(by_seed)} seeds")
-            scores = [
-                [seed.systems[index].scores[metric].score for seed in by_seed]
-                for index in range(len(rows))
-            ]
-            for row, own in zip(rows, scores, strict=True):
-                row.append(_over_seeds(own, scores[0]))
-    if own_tokens:
-        header.append("own-token BLEU")
-        for row, same_system in zip(rows, group_seeds(runs).values(), strict=True):
-            row.append(f"{mean(run.own_token_bleu() for run in same_system):.2f}")
-    return f"{markdown_table(header, rows)}\n\n{by_seed[0].notes()}"
+    @cached_property
+    def _seeds(self) -> dict[str, list[TranslatingSystem]]:
+        seeds: dict[str, list[TranslatingSystem]] = {}
+        for system in self.systems:
+            seeds.setdefault(system.name, []).append(system)
+        return seeds
 
+    def _tested(self, with_cells: bool = False) -> list[Tested]:
+        normalize = self._codec.target.rules.normalize  # as the references were
+        return [
+            Tested(
+                name,
+                [list(map(normalize, read_entries(seed.hypotheses))) for seed in seeds],
+                seeds[0].baseline,
+                self._cells(seeds) if with_cells else {},
+            )
+            for name, seeds in self._seeds.items()
+        ]
 
-def write_report(runs: Sequence[Run], path: Path) -> None:
-    """Of each system's first seed."""
-    from fairseq_ext.training.attention_maps import attention_maps
-
-    runs = [first for first, *_ in group_seeds(runs).values()]
-    references, codec = shared_references([run.data for run in runs]), runs[0].codec
-    (comparison,) = compare_by_seed(runs, codec.target.language, references)
-    sources = read_lines(runs[0].data / f"test.{codec.source.suffix}")
-    maps = [
-        found
-        for run in runs
-        for found in attention_maps(
-            run.name, run.folder / "checkpoints/checkpoint_best.pt", run.data
-        )
-    ]
-    translations = [run.generated.text for run in runs]
-    Report(codec.target.language, comparison, references, translations, sources, maps).write(path)
+    def _cells(self, seeds: Sequence[TranslatingSystem]) -> dict[str, str]:
+        if isinstance(seeds[0], PhraseSystem):
+            return seeds[0].cells()
+        outputs = [read_generated(s.generated) for s in seeds if isinstance(s, NeuralSystem)]
+        bleu = Metrics(self._codec.target.language).bleu
+        score = bleu.corpus_score(outputs[0].text, [self._references]).score
+        cells = {"checkpoint BLEU": f"{score:.2f}"}
+        if self.own_tokens:
+            split = TextCodec.load(seeds[0].data).target.rules.tokenizer.split
+            references = [[" ".join(split(line)) for line in self._references]]
+            own = BLEU(tokenize="none", force=True, references=references)
+            scores = (own.corpus_score(list(map(join_pieces, o.pieces)), None) for o in outputs)
+            cells["own-token BLEU"] = f"{mean(found.score for found in scores):.2f}"
+        return cells
 
 
-def _over_seeds(scores: list[float], baseline: list[float]) -> str:
-    """The bootstrap knows only the test set's luck. Welch's t-test asks about training's."""
-    from scipy.stats import ttest_ind
+def write_estimators_table(systems: Sequence[Estimator], title: str, path: Path) -> None:
+    from fairseq_ext.evaluation.correlation import agreement
+    from fairseq_ext.quality.results import score_table
 
-    summary = f"s.d. {stdev(scores):.2f}"
-    if scores is not baseline and (stdev(scores) or stdev(baseline)):
-        summary += f", t-test p = {ttest_ind(scores, baseline, equal_var=False).pvalue:.3f}"
-    return f"{mean(scores):.2f} ({summary})"
+    scores = {system.name: agreement(**read_json(system.predictions)["test"]) for system in systems}
+    valid = [f"{system.validation_score():.3f}" for system in systems]
+    save_lines(path, [f"# {title}", "", score_table(scores, {"Pearson in validation": valid})])

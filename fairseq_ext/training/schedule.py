@@ -1,5 +1,6 @@
-"""Batch size, length of training and how often to validate, from the size of the corpus."""
+"""Chooses the batch size, the length of training and how often to validate, from the corpus."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from fairseq_ext.corpus.indexed import MADE_PAIRS, read_sizes
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.training.flags import Flags
 
 _LARGEST_BATCH, _SMALLEST_BATCH = 2048, 256  # tokens
 _WANTED_BATCHES = 150  # in an epoch; a small corpus learns more from more, smaller updates
@@ -17,23 +19,56 @@ _MOST_REPEATS = 8
 
 
 class Schedule:
-    """For a data folder. Real pairs are repeated until they weigh as much as made ones."""
+    """Counts a data folder's batches as fairseq will make them, given the user's own flags.
 
-    def __init__(self, data: Path) -> None:
+    Real pairs are repeated until they weigh as much as the synthetic ones.
+    """
+
+    def __init__(self, data: Path, user: Flags | None = None) -> None:
         check_folder(data, "data")
+        self._user = user = user or Flags([])
         codec = TextCodec.load(data)
         real, made = _sizes(codec, "train"), _sizes(codec, MADE_PAIRS)
-        self._repeats = min(max(round(made.sum() / real.sum()), 1), _MOST_REPEATS)
+        repeats = min(max(round(made.sum() / real.sum()), 1), _MOST_REPEATS)
+        self._repeats = user.get("--upsample-primary", _positive, repeats)
         sources, targets = np.concatenate([*[real] * self._repeats, made], axis=1)
         sizes = np.maximum(sources, targets)[np.lexsort((targets, sources))].tolist()
         #: In one epoch, on the longer side of each pair.
         self.tokens: int = sum(sizes)
+
         batch = min(self.tokens // _WANTED_BATCHES, _LARGEST_BATCH)
-        self._batch = max(batch, _SMALLEST_BATCH, max(sizes))
-        self.updates_in_epoch = _count_batches(sizes, self._batch)
+        # Whoever asks for so many sentences doesn't want our limit on tokens to cut them short.
+        self._batch = None if "--batch-size" in user else max(batch, _SMALLEST_BATCH, max(sizes))
+        batches = _count_batches(
+            sizes,
+            user.get("--max-tokens", _positive, self._batch or math.inf),
+            user.get("--batch-size", _positive, math.inf),
+            user.get("--required-batch-size-multiple", _positive, 1),
+        )
+        self._batches = math.ceil(batches / user.get("--distributed-world-size", _positive, 1))
+        self._batches_in_update = user.get("--update-freq", _positives, [1])
+
+    def updates_in(self, epochs: int) -> int:
+        """Count the updates of the first so many epochs."""
+        *first, later = (math.ceil(self._batches / n) for n in self._batches_in_update)
+        return sum(first[:epochs]) + later * max(epochs - len(first), 0)
+
+    def epochs_in(self, updates: int) -> float:
+        """Count the epochs that so many updates make, with the fraction of the last."""
+        whole = 0
+        while whole < len(self._batches_in_update) - 1 and self.updates_in(whole + 1) <= updates:
+            whole += 1
+        done = self.updates_in(whole)
+        return whole + (updates - done) / (self.updates_in(whole + 1) - done)
+
+    def length(self, usual_epochs: int, epochs: int | None, updates: int | None) -> int:
+        """Return the updates to train for. fairseq's `--max-epoch` is a length, or caps one."""
+        most = self._user.get("--max-epoch", int, 0)
+        wanted = updates or self.updates_in(epochs or most or usual_epochs)
+        return min(wanted, self.updates_in(most)) if most > 0 else wanted
 
     def flags(self, updates: int) -> list[str]:
-        """For fairseq-train: a tenth of the run warms up, then the rate falls to zero."""
+        """Return flags for fairseq-train: warm up for a tenth of the run, then decay to zero."""
         interval = min(max(updates // _VALIDATIONS, 100), _MOST_UPDATES_UNSAVED)
         settings = {
             "max-tokens": self._batch,
@@ -43,32 +78,49 @@ class Schedule:
             "max-update": updates,
             "lr-scheduler": "polynomial_decay",
             "total-num-update": updates,
-            "warmup-updates": updates // 10,
+            # inverse_sqrt divides by this.
+            "warmup-updates": max(updates // 10, int("--lr-scheduler" in self._user)),
             "save-interval-updates": interval,
             "validate-interval-updates": interval,
             "keep-interval-updates": 1,
             # In updates, not epochs, which may take a second or an hour.
             "save-interval": 1_000_000,
             "validate-interval": 1_000_000,
+            "upsample-primary": self._repeats if self._repeats > 1 else None,
         }
-        if self._repeats > 1:
-            settings["upsample-primary"] = self._repeats
-        return [f"--{name}={value}" for name, value in settings.items()]
+        flags = {f"--{name}": value for name, value in settings.items() if value is not None}
+        return [f"{flag}={value}" for flag, value in flags.items() if flag not in self._user]
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def _positives(text: str) -> list[int]:
+    return list(map(_positive, text.strip("[](), ").split(",")))
 
 
 def _sizes(codec: TextCodec, split: str) -> NDArray[np.int32]:
-    """`2 × pairs`: the lengths of sources and of targets."""
+    """Read the lengths of a split's sources and targets, as an array of `2 × pairs`."""
     prefixes = [codec.dataset(split, side) for side in (codec.source, codec.target)]
     if not Path(f"{prefixes[0]}.idx").exists():
         return np.zeros((2, 0), np.int32)
     return np.stack(list(map(read_sizes, prefixes)))
 
 
-def _count_batches(sizes: list[int], tokens: int) -> int:
-    """As fairseq fills them: in order, while the padded batch stays within `tokens`."""
-    batches, sentences, longest = 1, 0, 0
-    for size in sizes:
-        sentences, longest = sentences + 1, max(longest, size)
-        if sentences * longest > tokens:
-            batches, sentences, longest = batches + 1, 1, size
-    return batches
+def _count_batches(sizes: list[int], tokens: float, sentences: float, multiple: int) -> int:
+    """Fill batches as fairseq does: in order, until a limit on padded tokens or sentences.
+
+    A full batch is cut back to a multiple of `multiple` sentences, and the rest start the next.
+    """
+    batches, start, longest = 1, 0, 0
+    for end, size in enumerate(sizes):
+        longest = max(longest, size)
+        held = end - start
+        if held and (held >= sentences or (held + 1) * longest > tokens):
+            batches, start = batches + 1, start + (held - held % multiple or held)
+            longest = max(sizes[start : end + 1])
+    held = len(sizes) - start
+    return batches + (held > multiple and held % multiple > 0)

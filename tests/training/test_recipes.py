@@ -9,31 +9,36 @@ import sample
 import torch
 from helpers import ENV, ROOT, lines, recipe, run, write
 
-from fairseq_ext import InputError, Translator
-from fairseq_ext.tasks.lowres_translation import (
-    LowResourceTranslationConfig,
-    LowResourceTranslationTask,
-)
-from fairseq_ext.training.schedule import Schedule
-from fairseq_ext.training.stages import Stage
+from fairseq_ext import Translator
 
 
-def test_train_learns_the_sample_and_reports_sacrebleus_score(trained):
-    references = lines(trained / "data/test.zh")
-    bleu = sacrebleu.corpus_bleu(lines(trained / "test.hyp"), [references], tokenize="zh").score
-    assert bleu > 90
-    assert f"| {bleu:.2f} ±" in (trained / "results.md").read_text("utf-8")
+def test_train_learns_the_sample_and_scores_what_translate_gives(trained, cli):
+    sources = (trained / "data/test.en").read_text("utf-8")
+    translations = cli("translate", trained / "model", stdin=sources).splitlines()
+    assert translations == lines(trained / "test.hyp")
+    bleu = sacrebleu.corpus_bleu(translations, [lines(trained / "data/test.zh")], tokenize="zh")
+    assert bleu.score > 90
+    assert f"| {bleu.score:.2f} ±" in (trained / "results.md").read_text("utf-8")
+    assert f"{bleu.score:.2f} ±" in (trained / "report.html").read_text("utf-8")
 
 
-def test_the_schedule_counts_the_batches_that_fairseq_makes(data):
-    schedule = Schedule(data)
-    flags = dict(flag.split("=") for flag in schedule.flags(10))
-    task = LowResourceTranslationTask.setup_task(
-        LowResourceTranslationConfig(data=str(data), dataset_impl=None, required_seq_len_multiple=1)
-    )
-    task.load_dataset("train")
-    batches = task.get_batch_iterator(task.dataset("train"), int(flags["--max-tokens"]))
-    assert schedule.updates_in_epoch == len(batches)
+def test_the_report_draws_each_validation_of_the_log(trained):
+    log = (trained / ".stages/checkpoints.log").read_text("utf-8")
+    logged = re.findall(r'"valid_bleu": "([\d.]+)".*"valid_num_updates": "(\d+)"', log)
+    chart = (trained / "report.html").read_text("utf-8").split("Validation BLEU", 1)[1]
+    drawn = re.findall(r"<title>Transformer: ([\d.]+) after (\d+)<", chart)
+    assert [int(updates) for _, updates in drawn] == list(range(100, 701, 100))
+    assert {(float(bleu), n) for bleu, n in drawn} == {(float(bleu), n) for bleu, n in logged}
+
+
+def test_the_script_that_a_run_leaves_repeats_it_from_anywhere(trained, tmp_path):
+    script = (trained / "repeat.sh").read_text("utf-8")
+    assert f"torch {torch.__version__}" in script and "\nfairseq-train " in script
+    shutil.copytree(trained, tmp_path / "copy")
+    (tmp_path / "copy/results.md").unlink()
+    output = run(trained / "repeat.sh", "copy", cwd=tmp_path)
+    assert output.count("up to date") == output.count("==>") - 1
+    assert lines(tmp_path / "copy/results.md") == lines(trained / "results.md")
 
 
 def test_a_second_run_has_nothing_to_do(trained, train_command):
@@ -46,6 +51,30 @@ def test_a_moved_run_is_not_trained_again(trained, train_command, tmp_path):
     write(moved / "data/.DS_Store", ["stray"])
     write(moved / "data.zip", ["stray"])
     output = run(*(moved if word == trained else word for word in train_command))
+    assert output.count("up to date") == output.count("==>")
+
+
+def test_a_run_goes_on_in_a_folder_with_a_dash_and_from_the_script_alone(
+    trained, train_command, tmp_path
+):
+    shutil.copytree(trained, tmp_path / "-dash")
+    for name in ("generate-test.txt", "test.hyp", "model/model.pt"):
+        (tmp_path / "-dash" / name).unlink()
+    options = ("-dash" if word == trained else word for word in train_command[3:])
+    output = run("bash", ROOT / "recipes/train.sh", *options, cwd=tmp_path)
+    assert "fairseq-ext translate ./-dash/model" in output
+    assert lines(tmp_path / "-dash/test.hyp") == lines(trained / "test.hyp")
+
+
+@pytest.mark.parametrize("edit", ["--lr=0.09", "--lr=0.005"])
+def test_an_edit_to_the_planned_flags_is_undone_and_costs_no_training(
+    trained, train_command, tmp_path, edit
+):
+    copy = shutil.copytree(trained, tmp_path / "copy")
+    write(copy / "flags.txt", [f.replace("--lr=0.01", edit) for f in lines(copy / "flags.txt")])
+    output = run(*(copy if word == trained else word for word in train_command))
+    assert "flags.txt had changed" in output
+    assert lines(copy / "flags.txt") == lines(trained / "flags.txt")
     assert re.search(r"==> Training .*\n +up to date", output)
 
 
@@ -120,45 +149,31 @@ def test_a_failing_stage_says_why(corpus, tmp_path):
     assert "--no-such-flag" in recipe("train", corpus, tmp_path, "--", "--no-such-flag", status=1)
 
 
-def test_a_stage_resumes_when_interrupted_and_starts_afresh_when_its_input_changes(tmp_path):
-    source, out, stop = write(tmp_path / "in.en", ["a"]), tmp_path / "out", tmp_path / "stop"
-    script = 'mkdir -p "$1"; cat "$2" >> "$1/checkpoint_last.pt"; test ! -e "$3"'
-    stage = Stage(
-        out, [str(tmp_path / "in")], ["sh", "-c", script, "-", *map(str, [out, source, stop])]
-    )
-    stop.touch()
-    assert stage.run(print) == 1
-    stop.unlink()
-    assert [stage.run(print), stage.run(print)] == [0, None]
-    assert lines(out / "checkpoint_last.pt") == ["a", "a"]
-    write(source, ["b"])
-    assert stage.run(print) == 0
-    assert lines(out / "checkpoint_last.pt") == ["b"]
-
-
-def test_a_stage_refuses_to_run_twice_at_once(tmp_path):
-    stage = Stage(tmp_path / "out", [], ["echo", "started"])
-    with pytest.raises(InputError, match="another run is still writing"):
-        stage.run(show=lambda line: stage.run(print))
-    assert stage.run(print) == 0
-
-
-def test_a_mistyped_command_costs_no_checkpoint(tmp_path):
-    out = tmp_path / "out"
-    good = Stage(out, [], ["sh", "-c", 'mkdir "$0"; echo a > "$0"/checkpoint_best.pt', str(out)])
-    assert good.run(print) == 0
-    for typo in ("exit 2", "exit 3"):
-        assert Stage(out, [], ["sh", "-c", typo]).run(print) > 0
-    assert good.run(print) is None
-    assert lines(out / "checkpoint_best.pt") == ["a"]
-
-
-def test_a_stage_never_takes_over_files_it_did_not_write(tmp_path):
-    (tmp_path / "checkpoints").mkdir()
-    mine = write(tmp_path / "checkpoints/checkpoint_best.pt", ["mine"])
-    with pytest.raises(InputError, match="not written by a recipe"):
-        Stage(tmp_path / "checkpoints", [], ["true"]).run(print)
-    assert lines(mine) == ["mine"]
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("train", "--epochs 2 --epochs 3", "--epochs: given twice"),
+        ("train", "--from a --from b", "--from: given twice"),
+        ("train", "--merges 5 --merges 6", "--merges: given twice"),
+        ("train", "--out elsewhere", "--out: given twice"),
+        ("train", "--seeds 1 2 --seeds 2", "--seeds has the same value twice"),
+        ("train", "--seeds 1,2 -- --seed 3", "give --seeds instead of --seed"),
+        ("train", "-- --save-dir=x", "give --out instead of --save-dir"),
+        ("train", "--minutes 0", "--minutes: '0' is not a number above 0"),
+        ("train", "--minutes 5 --epochs 2", "only one of --minutes, --epochs and --updates"),
+        ("train", "--no-such-option", "--no-such-option"),
+        ("granularity", "--granularity word", "sets --granularity itself"),
+        ("dependency", "--stanza --parser p", "only one of --treebank, --parser and --stanza"),
+        ("dependency", "--sweep all", "invalid choice"),
+        ("reordering", "--models wbe-msd wbe-msd", "--models has the same value twice"),
+        ("quality_estimation", "--systems svr --lowercase", "--lowercase"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_written(
+    corpus, tmp_path, name, options, message
+):
+    assert message in recipe(name, corpus, tmp_path / "out", *options.split(), status=2)
+    assert not any(tmp_path.iterdir())
 
 
 def test_tatoeba_is_fetched_and_unpacked(tmp_path):

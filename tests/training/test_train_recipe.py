@@ -1,44 +1,11 @@
 import json
 import re
 
-import pytest
 import sample
-from helpers import ENV, TINY_TRANSFORMER, lines, recipe, write
+from helpers import TINY_TRANSFORMER, lines, recipe, write
 
-from fairseq_ext import InputError, Translator
-from fairseq_ext.training import budget
+from fairseq_ext import Translator
 from fairseq_ext.training.back_translation import read_sentences
-from fairseq_ext.training.budget import Budget
-from fairseq_ext.training.planner import Planner
-from fairseq_ext.training.schedule import Schedule
-
-
-class FixedBudget:
-    """Time for so many epochs of the narrow model without R-Drop. Each extra halves that."""
-
-    def __init__(self, epochs):
-        self.epochs = epochs
-
-    def updates(self, data, flags):
-        cost = 2 ** len({"--r-drop=3", "--encoder-embed-dim=256"}.intersection(flags))
-        return self.epochs * Schedule(data).updates_in_epoch // cost
-
-
-@pytest.mark.parametrize(("afforded", "r_drop", "epochs"), [(6, 0, 6), (40, 3, 20), (900, 3, 60)])
-def test_a_budget_buys_r_drop_only_with_enough_epochs(data, afforded, r_drop, epochs):
-    flags = Planner(data).within(FixedBudget(afforded), [])
-    updates = epochs * Schedule(data).updates_in_epoch
-    assert f"--max-update={updates}" in flags
-    assert ("--r-drop=3" in flags) == bool(r_drop)
-
-
-def test_a_budget_is_spent_at_the_speed_of_a_trial_with_the_users_flags(data, monkeypatch):
-    monkeypatch.setenv("PATH", ENV["PATH"])
-    with pytest.raises(InputError, match="--no-such-flag"):
-        Planner(data).within(Budget(5), ["--no-such-flag"])
-    monkeypatch.setattr(budget, "_TRIAL_SECONDS", 0)
-    flags = Planner(data).within(Budget(10_000), TINY_TRANSFORMER)
-    assert f"--max-update={60 * Schedule(data).updates_in_epoch}" in flags
 
 
 def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_path):
@@ -87,6 +54,11 @@ def test_monolingual_text_in_the_source_language_is_refused(corpus, tmp_path):
     assert "target language" in recipe("train", corpus, tmp_path / "out", "--mono", mono, status=1)
 
 
-@pytest.mark.parametrize("options", [["--minutes", "0"], ["--minutes", "5", "--epochs", "2"]])
-def test_a_senseless_budget_is_refused(corpus, tmp_path, options):
-    assert "--minutes" in recipe("train", corpus, tmp_path, *options, status=2)
+def test_another_scheduler_and_criterion_train_for_the_epochs_asked(tmp_path):
+    corpus = write(tmp_path / "c.tsv", map("\t".join, sample.corpus(200)))
+    flags = "--lr-scheduler inverse_sqrt --criterion cross_entropy --batch-size 64 --update-freq 2"
+    recipe("train", corpus, tmp_path, "--epochs=9", "--", *TINY_TRANSFORMER, *flags.split())
+    log = (tmp_path / ".stages/checkpoints.log").read_text("utf-8")
+    assert re.findall(r"begin training epoch (\d+)", log)[-1] == "9"
+    (each,) = set(re.findall(r"grouped total_num_itrs = (\d+)", log))
+    assert f"--max-update={9 * int(each)}" in lines(tmp_path / "flags.txt")

@@ -3,7 +3,7 @@
 import os
 import sys
 import sysconfig
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[2]
@@ -12,13 +12,25 @@ _RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    names = sorted(script.stem for script in _RECIPES.glob("[!_]*.sh"))
-    parser.add_argument("name", choices=names, metavar="NAME", help=", ".join(names))
+    names = ", ".join(sorted(script.stem for script in _RECIPES.glob("[!_]*.sh")))
+
+    def script(name: str) -> Path:
+        if not (path := Path(name) if "/" in name else _RECIPES / f"{name}.sh").is_file():
+            raise ArgumentTypeError(f"there is no recipe {name!r}; choose from {names}")
+        return path.absolute()
+
+    parser.add_argument(
+        "script", type=script, metavar="NAME", help=f"{names}, or the path of your own script"
+    )
     parser.add_argument("options", nargs=REMAINDER, help="-s L -t L --train P... --out DIR")
     parser.set_defaults(run=run)
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace) -> int:
+    from fairseq_ext.cli.recipes.shell import run_script
+
     programs = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).absolute().parent)]
     os.environ["PATH"] = os.pathsep.join([*programs, os.environ.get("PATH", os.defpath)])
-    os.execvp("bash", ["bash", str(_RECIPES / f"{args.name}.sh"), *args.options])
+    is_ours = args.script.parent.samefile(_RECIPES)
+    command = ["fairseq-ext", "recipe", args.script.stem if is_ours else str(args.script)]
+    return run_script(args.script, args.options, command)

@@ -1,0 +1,1 @@
+"""Runs a recipe's shell script, and does for it everything but put the commands in order."""

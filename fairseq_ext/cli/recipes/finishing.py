@@ -1,0 +1,126 @@
+"""A recipe's last stages: export the best system, test them all, and write the results."""
+
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from fairseq_ext.cli.recipes.running import Runner
+from fairseq_ext.training.flags import Flags
+from fairseq_ext.training.runs.inputs import named_inputs
+from fairseq_ext.training.runs.processes import Job
+from fairseq_ext.training.runs.stages import Stage
+from fairseq_ext.training.systems import (
+    Estimator,
+    NeuralSystem,
+    PhraseSystem,
+    System,
+    TranslatingSystem,
+)
+
+Classifiers = Sequence[tuple[str, Path, Path]]
+
+_USUAL_BEAM = 4
+
+
+def finish(
+    runner: Runner, title: str, systems: Sequence[System], classifiers: Classifiers, options: Flags
+) -> None:
+    if estimators := [system for system in systems if isinstance(system, Estimator)]:
+        advice = _finish_estimators(runner, title, estimators)
+    else:
+        translators = [system for system in systems if isinstance(system, TranslatingSystem)]
+        advice = _finish_translators(runner, title, translators, classifiers, options)
+    runner.folder.write_script()
+    print("", (runner.folder.path / "results.md").read_text("utf-8"), advice, sep="\n")
+
+
+def _finish_translators(
+    runner: Runner,
+    title: str,
+    systems: Sequence[TranslatingSystem],
+    classifiers: Classifiers,
+    options: Flags,
+) -> str:
+    from fairseq_ext.training.results import TranslationResults
+
+    beam, lenpen = options.get("--beam", int, _USUAL_BEAM), options.get("--lenpen", str, "1")
+    out = runner.folder.path
+    best, model = _best(runner, systems), out / "model"
+    places = "--data", _word(best.data), "--out", _word(model)
+    if isinstance(best, NeuralSystem):
+        export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
+    elif isinstance(best, PhraseSystem):
+        export = ["smt", "export", "--config", _word(best.config)]
+    runner.run_command(["fairseq-ext", *export, *places])
+
+    for system in systems:
+        if isinstance(system, NeuralSystem):
+            exported = model if system is best else None
+            inputs = named_inputs(filter(None, [system.checkpoint, system.data, exported]))
+            stage = Stage(system.hypotheses, ["test", str(beam), lenpen], inputs)
+            job = partial(system.test, beam, float(lenpen), exported)
+            runner.run(f"Translating {system.hypotheses}", stage, job)
+
+    search = "" if beam == _USUAL_BEAM else f" --beam {beam}"
+    results = TranslationResults(
+        systems, f"fairseq-ext translate{search}", "--own-tokens" in options, classifiers
+    )
+    settings = [title, *options.words]
+    checkpoints = [checkpoint for *_, checkpoint in classifiers]
+    table, report = out / "results.md", out / "report.html"
+    _write(
+        runner, table, partial(results.write_table, title, table), systems, settings, checkpoints
+    )
+    _write(runner, report, partial(results.write_report, report), systems, settings)
+    return f"To translate: fairseq-ext translate {shlex.quote(_word(model))}{search} < input.txt"
+
+
+def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator]) -> str:
+    from fairseq_ext.quality.folder import copy_estimator
+    from fairseq_ext.training.results import write_estimators_table
+
+    for system in systems:
+        stage = Stage(system.predictions, ["estimate"], named_inputs([system.data, system.model]))
+        runner.run(f"Predicting {system.predictions}", stage, system.test)
+    best, model = _best(runner, systems), runner.folder.path / "model"
+    assert isinstance(best, Estimator)
+    stage = Stage(model, ["copy"], named_inputs([best.model]))
+    runner.run(f"Keeping {model}", stage, partial(copy_estimator, best.model, model))
+    table = runner.folder.path / "results.md"
+    _write(runner, table, partial(write_estimators_table, systems, title, table), systems, [title])
+    return f"To score: fairseq-ext qe predict {shlex.quote(_word(model))} --src FILE --mt FILE"
+
+
+def _best(runner: Runner, systems: Sequence[System]) -> System:
+    """Choose the system that did best in validation, leaving out controls."""
+    candidates = [system for system in systems if not system.is_control]
+    if len(candidates) == 1:
+        return candidates[0]
+    scores = runner.processes.result_of(partial(_validation_scores, candidates))
+    best = candidates[scores.index(max(scores))]
+    print(f"Best in validation: {best.name}, in {best.folder}", flush=True)
+    return best
+
+
+def _validation_scores(systems: Sequence[System]) -> list[float]:
+    return [system.validation_score() for system in systems]
+
+
+def _write(
+    runner: Runner,
+    out: Path,
+    job: Job,
+    systems: Sequence[System],
+    settings: Sequence[str],
+    more: Sequence[Path] = (),
+) -> None:
+    """Run a stage that reads the results of all the systems."""
+    inputs = named_inputs([*(path for system in systems for path in system.outputs), *more])
+    names = [name for system in systems for name in (system.name, system.baseline)]
+    runner.run(f"Writing {out}", Stage(out, ["results", *settings, *names], inputs), job)
+
+
+def _word(path: Path) -> str:
+    """Write a path so that no command takes it for an option."""
+    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -1,0 +1,174 @@
+"""What a recipe's script can ask for. `recipes/_common.sh` has a function for each request."""
+
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from fairseq_ext.cli.recipes.finishing import finish
+from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
+from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
+from fairseq_ext.errors import InputError
+from fairseq_ext.storage import check_folder
+from fairseq_ext.training.flags import Flags
+from fairseq_ext.training.planner import Plan
+from fairseq_ext.training.runs.folder import RunFolder
+from fairseq_ext.training.runs.inputs import inputs_of_program, named_inputs
+from fairseq_ext.training.runs.processes import Processes
+from fairseq_ext.training.runs.stages import BEST, PlanningStage, Stage
+from fairseq_ext.training.schedule import Schedule
+from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
+
+#: Shell arrays for the script, by name.
+Variables = dict[str, list[str]]
+
+_KINDS: dict[str, Callable[..., System]] = {
+    "neural": NeuralSystem,
+    "phrase_based": PhraseSystem,
+    "estimator": Estimator,
+}
+
+
+class Requests:
+    """Each public method after `answer` is a request, and returns the variables that it sets."""
+
+    def __init__(self, script: Path, words: Sequence[str], command: Sequence[str]) -> None:
+        self.processes = Processes()
+        self._script, self._words, self._command = script, words, command
+        self._systems: list[System] = []
+        self._classifiers: dict[str, tuple[str, Path, Path]] = {}
+
+    def answer(self, request: Sequence[str]) -> Variables:
+        return getattr(self, request[0])(*request[1:]) or {}
+
+    # Options
+
+    def read_options(self, preprocessor: str) -> Variables:
+        prepare = PREPROCESSORS[preprocessor]
+        if {"-h", "--help"} & {*self._words}:
+            print(describe(self._script, prepare))
+            raise SystemExit
+        self._options = options = parse_options(self._script, self._words, prepare)
+        self.at_most_one("--epochs", "--updates")
+        user, corpus = options.user_flags, options.corpus
+        command = [*self._command, *options.repeated_words]
+        folder = RunFolder(Path(options.one("out")), command, user.words)
+        try:
+            folder.check()
+        except InputError as error:
+            raise UsageError(str(error)) from None
+        self._runner = Runner(folder, self.processes, user)
+        for flag in user.repeated():
+            print(f"{flag} is given twice after --, and fairseq takes the last.")
+        encodings = [corpus.encoding] if isinstance(corpus.encoding, str) else corpus.encoding
+        return options.values | {
+            "given": sorted(options.given),
+            "corpus_options": options.corpus_words,
+            "user_flags": user.words,
+            "source_lang": [corpus.source_lang],
+            "target_lang": [corpus.target_lang],
+            "source_encoding": [encodings[0]],
+            "target_encoding": [encodings[-1]],
+        }
+
+    def at_most_one(self, *names: str) -> None:
+        if len(self._options.given.intersection(names)) > 1:
+            raise UsageError(f"give only one of {', '.join(names[:-1])} and {names[-1]}")
+
+    def sets_itself(self, *names: str) -> None:
+        for name in names:
+            if name in self._options.given or name in self._options.user_flags:
+                raise UsageError(f"this recipe sets {name} itself")
+
+    def take_flags(self, variable: str, *patterns: str) -> Variables:
+        taken, others = self._options.user_flags.split(
+            lambda name: any(fnmatchcase(name, pattern) for pattern in patterns)
+        )
+        return {variable: taken, "user_flags": others}
+
+    def read_flag(self, variable: str, flag: str, default: str) -> Variables:
+        return {variable: [str(self._options.user_flags.get(flag, int, int(default)))]}
+
+    # Stages
+
+    def stage(self, *command: str) -> None:
+        self._runner.run_command(command)
+
+    def same_test_sets(self, *folders: str) -> None:
+        from fairseq_ext.corpus.references import shared_references
+
+        shared_references(list(map(Path, folders)))
+
+    def schedule(self, data: str, usual_epochs: str) -> Variables:
+        schedule = Schedule(Path(data), self._options.user_flags)
+        return {"schedule": schedule.flags(schedule.length(int(usual_epochs), *self._length))}
+
+    def plan(self, folder: str, *words: str) -> Variables:
+        """Take the planner's options, then `--` and the fairseq-train command to complete."""
+        own, command = Flags(words[: words.index("--")]), words[words.index("--") + 1 :]
+        options, out = self._options, Path(folder, "flags.txt")
+        minutes, user = options.one("minutes"), options.user_flags
+        plan = Plan(
+            data=Path(command[1]),
+            command=command,
+            user=user,
+            length=self._length,
+            minutes=float(minutes or 0) * own.get("--share", float, 1.0),
+            models=own.get("--runs", int, 1),
+            parent=own.get("--from", Path, None),
+        )
+        given = (name for name in ("epochs", "updates", "minutes") if options.one(name))
+        length = [f"--{name}={options.one(name)}" for name in given]
+        described = ["plan", command[1], *own.words, *length, "--flags", *user.words]
+        stage = PlanningStage(out, described, inputs_of_program(described), settings=command)
+        job = partial(plan.write, out)
+        self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
+        return {"planned": out.read_text("utf-8").splitlines()}
+
+    def check_parent(self, model: str) -> None:
+        if Path(model).resolve() == Path(self._options.one("out"), "model").resolve():
+            raise UsageError("--from would be overwritten; choose another --out")
+        kind = check_folder(Path(model), "model").model
+        if not kind or kind.engine != "ctranslate2":
+            raise UsageError("--from takes a Transformer from this recipe")
+
+    def read_sentences(self, out: str, data: str, encoding: str, *texts: str) -> None:
+        from fairseq_ext.training.back_translation import write_sentences
+
+        described = ["sentences", *texts, "--data", data, "--encoding", encoding]
+        self._runner.run(
+            f"Reading {', '.join(texts)}",
+            Stage(Path(out), described, named_inputs([data, *texts])),
+            partial(write_sentences, list(map(Path, texts)), Path(data), encoding, Path(out)),
+        )
+
+    def back_translate(self, out: str, model: str, text: str) -> None:
+        from fairseq_ext.training.back_translation import back_translate
+
+        self._runner.run(
+            f"Back-translating {text}",
+            Stage(Path(out), ["back-translate", model, text], named_inputs([model, text])),
+            partial(back_translate, Path(model), Path(text), Path(out)),
+        )
+
+    # Results
+
+    def add_result(self, kind: str, name: str, data: str, folder: str, *options: str) -> None:
+        flags = Flags(options)
+        baseline, is_control = flags.get("--baseline", str, ""), "--control" in flags
+        self._systems.append(_KINDS[kind](name, Path(data), Path(folder), baseline, is_control))
+
+    def add_classifier(self, name: str, examples: str, folder: str) -> None:
+        """Only the first seed of each is reported."""
+        checkpoint = Path(folder, "checkpoints", BEST)
+        self._classifiers.setdefault(name, (name, Path(examples), checkpoint))
+
+    def finish(self, *options: str) -> None:
+        title = f"Recipe {self._script.stem}, {self._options.one('preset')} preset: test scores"
+        classifiers = list(self._classifiers.values())
+        finish(self._runner, title, self._systems, classifiers, Flags(options))
+
+    @property
+    def _length(self) -> tuple[int | None, int | None]:
+        epochs, updates = map(self._options.one, ("epochs", "updates"))
+        return int(epochs) if epochs else None, int(updates) if updates else None
