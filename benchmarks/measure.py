@@ -3,7 +3,7 @@
 import os
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,13 +20,14 @@ class Measurement:
     #: Proportional set size summed over the processes, so shared pages count once.
     peak_megabytes: float
     output: str
+    cpu_seconds: float = 0.0
 
 
 def measure(
     command: Sequence[object], env: Mapping[str, str] | None = None, stdin: Path = Path(os.devnull)
 ) -> Measurement:
     with TemporaryFile("w+") as output, stdin.open("rb") as source:
-        start = time.perf_counter()
+        start, cpu_before = time.perf_counter(), _children_cpu()
         process = psutil.Popen(
             list(map(str, command)), stdin=source, stdout=output, stderr=output, env=env
         )
@@ -41,7 +42,12 @@ def measure(
         text = output.read()
     if process.wait():
         raise SystemExit(f"{command[0]} failed:\n{text[-2000:]}")
-    return Measurement(seconds, peak / 1e6, text)
+    return Measurement(seconds, peak / 1e6, text, _children_cpu() - cpu_before)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def side_by_side(stock: Measurement, ours: Measurement) -> list[str]:
@@ -53,9 +59,12 @@ def side_by_side(stock: Measurement, ours: Measurement) -> list[str]:
 
 def stretch(sides: list[list[str]], pairs: int) -> list[list[str]]:
     """So many different pairs, each two of the given ones joined. The second side is Chinese."""
+    return list(map(list, stream_stretched(sides, pairs)))
+
+
+def stream_stretched(sides: list[list[str]], pairs: int) -> Iterator[Iterator[str]]:
+    """Yield each side of `stretch` line by line."""
     given = len(sides[0])
-    chosen = [divmod(n, given) for n in random.Random(1).sample(range(given**2), pairs)]
-    return [
-        [lines[a] + between + lines[b] for a, b in chosen]
-        for lines, between in zip(sides, (" ", ""), strict=True)
-    ]
+    chosen = random.Random(1).sample(range(given**2), pairs)
+    for lines, between in zip(sides, (" ", ""), strict=True):
+        yield (lines[n // given] + between + lines[n % given] for n in chosen)

@@ -143,26 +143,26 @@ def _stretch_out_of_step(own: Values, near: Values) -> tuple[int, int] | None:
     evidence = np.where(own > near, np.float32(_WIN), np.float32(_LOSS))
     evidence[own == near] = 0  # The decoy is the same sentence, or as good as.
     start, end = _best_stretch(evidence)
-    wins, losses = (
-        np.count_nonzero(test(evidence[start:end], 0)) for test in (np.less, np.greater)
-    )
     if (
         evidence[start:end].sum() < _ENOUGH_EVIDENCE
-        or wins > _MOST_WINS * (wins + losses)
+        or _share_of_wins(evidence[start:end]) > _MOST_WINS
         or end - start < _MUCH_OF_A_FILE * len(own)
     ):
         return None
-    # Wins are too much a matter of chance to place the ends. Low scores do that better.
-    inside = own[start:end]
-    outside = np.concatenate([own[:start], own[end:]])
-    if len(outside) < _FEWEST_JUDGED:
-        return 0, len(own)
-    middle = (np.median(inside) + np.median(outside)) / 2
-    margin = slice(max(start - _FEWEST_JUDGED, 0), end + _FEWEST_JUDGED)
-    start, end = (
-        margin.start + n for n in _best_stretch(np.where(own[margin] < middle, 1.0, -1.5))
-    )
-    return start, len(own) if len(own) - end < _FEWEST_JUDGED else end
+    # A few lucky wins at either end of the file don't show that it is in step there.
+    if evidence[end:].sum() > -_ENOUGH_EVIDENCE / 2:
+        end = len(own)
+    if evidence[:start].sum() > -_ENOUGH_EVIDENCE / 2:
+        return 0, end
+    # Wins are too much a matter of chance to place the start exactly. Scores do that better.
+    middle = (np.median(own[:start]) + np.median(own[start:end])) / 2
+    first = max(start - _FEWEST_JUDGED, 0)
+    good = np.cumsum(np.where(own[first : start + _FEWEST_JUDGED] > middle, 1, -1))
+    return first + int(good.argmax()) + 1, end
+
+
+def _share_of_wins(evidence: Values) -> float:
+    return float(np.count_nonzero(evidence < 0) / np.count_nonzero(evidence))
 
 
 def _best_stretch(values: Values) -> tuple[int, int]:

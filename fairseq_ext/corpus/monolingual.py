@@ -34,6 +34,6 @@ def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> l
         if len(own) <= len(lines) // 5 or (
             data.source.language.likeness(some) > language.likeness(some) + 0.25
         ):
-            raise InputError(f"{path} is not text in {language.code}, the target language")
+            raise InputError(f"{path} is not text in {language.tag}")
         kept += (rules.normalize(line) for line in own if held_out.isdisjoint(parts(line)))
     return list(dict.fromkeys(kept))

@@ -12,7 +12,7 @@ from fairseq_ext.formats.corpora.base import Part, Request
 from fairseq_ext.formats.parallel import check_languages, open_corpus
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.languages import get_language
-from fairseq_ext.text.languages.uyghur_scripts import in_script_of, uyghur_script
+from fairseq_ext.text.languages.uyghur_scripts import in_script_of, uyghur_scripts
 
 Corpora = dict[str, list[Part]]  # by split
 
@@ -46,7 +46,7 @@ def open_corpora(
         settings = replace(settings, source=source, target=target)
     for part in (part for parts in corpora.values() for part in parts if not part.set_aside):
         sources, targets = (
-            [in_script_of(rules.language, line) for line in lines]
+            in_script_of(rules.language, lines)
             for rules, lines in zip(settings.sides, part.examples, strict=True)
         )
         check_languages(
@@ -82,24 +82,25 @@ def _require_two_languages(settings: Settings) -> None:
         )
 
 
-def _side(parts: list[Part], side: int) -> Iterator[str]:
+def _side(parts: list[Part], side: int) -> Iterator[list[str]]:
     for part in parts:
         entries = islice(part.entries(), _LINES_FOR_SCRIPT)
-        yield from ((e.source, e.target)[side] for e in entries if not e.skipped)
+        yield [(entry.source, entry.target)[side] for entry in entries if not entry.skipped]
 
 
-def _name_script(rules: Rules, lines: Iterator[str]) -> Rules:
+def _name_script(rules: Rules, texts: Iterator[list[str]]) -> Rules:
     """Give Mongolian the script that most lines are in, and Uyghur too unless that is Arabic."""
     language = rules.language
-    find = {"mn": _mongolian_script, "ug": uyghur_script}.get(language.code)
+    find = {"mn": _mongolian_scripts, "ug": uyghur_scripts}.get(language.code)
     if language.script or not find:
         return rules
-    for script, _ in Counter(filter(None, map(find, lines))).most_common(1):
+    scripts = Counter(script for lines in texts for script in find(lines) if script)
+    for script, _ in scripts.most_common(1):
         if script != "Arab" or rules.script_in_names:
             return replace(rules, lang=f"{language.code}-{script}")
     return rules
 
 
-def _mongolian_script(line: str) -> str | None:
-    found = [language.script for language in _MONGOLIAN if not language.is_wrong_script(line)]
-    return found[0] if len(found) == 1 else None
+def _mongolian_scripts(lines: list[str]) -> list[str | None]:
+    """Return the scripts that each line may be in."""
+    return [kind.script for line in lines for kind in _MONGOLIAN if not kind.is_wrong_script(line)]

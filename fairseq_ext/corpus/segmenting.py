@@ -109,8 +109,7 @@ def _repair(rules: Rules, lines: list[str], repairs: Counter[str]) -> list[str]:
         return new
 
     if language.code == "ug":
-        converted = [in_script_of(language, line) for line in lines]
-        lines = changed(f"converted to {language.scripts[0]} script", converted)
+        lines = changed(f"converted to {language.scripts[0]} script", in_script_of(language, lines))
     lines = list(map(rules.normalize, lines))
     verdicts = [defects.looks_segmented(line, language) for line in sample(lines, 200)]
     share = verdicts.count(True) / max(len(verdicts) - verdicts.count(None), 1)

@@ -1,6 +1,7 @@
 """Recognises Uyghur in Latin (ULY) or Cyrillic letters, and converts between its three scripts."""
 
 import unicodedata
+from collections import Counter
 from functools import cache
 
 import regex
@@ -36,8 +37,11 @@ _OPENING_LETTER = regex.compile(r"(?:^\W*|[.!?] )\p{Ll}")
 
 # Addresses, tags and placeholders stay as they are, as do words joined to digits.
 _WORD_OR_CODE = regex.compile(
-    r"(\S*(?:://|@|www\.)\S*|<[^<>]*>|&\w+;|\{[^{}]*\}|%(?:\d+\$|\(\w+\))?[a-z]\b|\w*[\d_][\w]*(?=\W|$))"
-    r"|\p{L}+(?:['’]\p{L}+)*|[,;?،؛؟](?!\d)"
+    r"""( (?<!\S)\S*(?:://|@|www\.)\S* | </?[A-Za-z][^<>]*> | &\w+; | \{\w*\}
+        | %(?:\d+\$|\(\w+\))?[a-z]\b | [A-Za-z]*+[0-9_][A-Za-z0-9_]* )
+    | \p{Latin}+(?:['’ʼ]\p{Latin}+)* | \p{Cyrillic}+(?:['’ʼ]\p{Cyrillic}+)*
+    | (?:(?=\p{L})\p{Arabic})+ | [,;?،؛؟](?!\d)""",
+    regex.VERBOSE,
 )
 _LETTER_OF = {script: regex.compile(rf"\p{{{SCRIPTS[script]}}}") for script in _ALPHABETS}
 
@@ -60,24 +64,48 @@ _FOREIGN = {
 }
 
 
-def uyghur_script(line: str) -> str | None:
-    """Return "Arab", "Latn" or "Cyrl", or None if the line reads as another language."""
+def uyghur_scripts(lines: list[str]) -> list[str | None]:
+    """Return each line's script: "Arab", "Latn" or "Cyrl", or None if it isn't Uyghur.
+
+    A short line shows few signs of its language. It passes for Uyghur among lines of its script
+    that mostly are, and not among untranslated English or Russian.
+    """
+    signs = list(map(_signs, lines))
+    votes = Counter[str]()
+    for script, own, foreign in signs:
+        votes[script] += 1 if own > 2 * foreign else -2 if foreign > own else 0
+    return [
+        script
+        if (own >= foreign if votes[script] > 0 else own > 2 * foreign + 2) and script
+        else None
+        for script, own, foreign in signs
+    ]
+
+
+def _signs(line: str) -> tuple[str, int, int]:
+    """Return a line's script, and how many signs it shows of Uyghur and of other languages."""
     if _LETTER_OF["Arab"].search(line):
-        return "Arab"
-    script = "Cyrl" if _LETTER_OF["Cyrl"].search(line) else "Latn"
+        return "Arab", 1, 0
     line = unicodedata.normalize("NFC", line).lower()
     text = _WORD_OR_CODE.sub(lambda found: " " if found[1] else found[0], line)
-    own, foreign = (len(signs[script].findall(text)) for signs in (_UYGHUR, _FOREIGN))
-    return script if own > 2 * foreign else None
+    for script in ("Cyrl", "Latn"):
+        if _LETTER_OF[script].search(text):
+            return script, len(_UYGHUR[script].findall(text)), len(_FOREIGN[script].findall(text))
+    return "", 0, 0
 
 
-def in_script_of(language: Language, line: str) -> str:
-    """Convert a line of Uyghur that is not in `language`'s script. Any other is left as it is."""
+def in_script_of(language: Language, lines: list[str]) -> list[str]:
+    """Convert the lines of Uyghur that are not in `language`'s script, and keep all others."""
     wanted = language.script or "Arab"
-    if language.code != "ug" or wanted not in _ALPHABETS or not language.is_wrong_script(line):
-        return line
-    found = uyghur_script(line)
-    return convert(language.normalize(line), found, wanted) if found else line
+    if language.code != "ug" or wanted not in _ALPHABETS:
+        return lines
+    others = list(dict.fromkeys(filter(language.is_wrong_script, lines)))
+    converted = {
+        line: convert(language.normalize(line), script, wanted)
+        for line, script in zip(others, uyghur_scripts(others), strict=True)
+        if script
+    }
+    return [converted.get(line, line) for line in lines]
 
 
 def convert(line: str, source: str, target: str) -> str:
