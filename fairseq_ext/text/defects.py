@@ -1,6 +1,7 @@
 """Recognises what other programs have done to a text: lost letters, font codes, word breaks."""
 
 from functools import cache
+from typing import NamedTuple
 
 import regex
 
@@ -10,11 +11,25 @@ _MENKSOFT = regex.compile("[\ue234-\ue34f]{2}")
 _LETTER = regex.compile(r"\p{L}")
 _CHINESE = r"\p{Han}\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f“”‘’…—·"
 
-#: For each language without spaces: a run of its letters, the longest that its words are on
-#: average, and a space that a word segmenter has put in.
-_SEGMENTED = {
-    "zh": (regex.compile(r"\p{Han}+"), 2.3, regex.compile(f"(?<=[{_CHINESE}]) | (?=[{_CHINESE}])")),
-    "th": (regex.compile(r"\p{Thai}+"), 6.0, regex.compile(r"(?<=\p{Thai})(?<!ๆ) (?=\p{Thai})")),
+
+class _Unspaced(NamedTuple):
+    #: A run of the language's letters, and the space after it if another run follows.
+    run: regex.Pattern[str]
+    word_length: float  # the most that a sentence's words have on average
+    added_space: regex.Pattern[str]  # one that a word segmenter may have put in
+
+
+_UNSPACED = {
+    "zh": _Unspaced(
+        regex.compile(r"(\p{Han}+)( (?=\p{Han}))?"),
+        2.3,
+        regex.compile(f"(?<=[{_CHINESE}]) | (?=[{_CHINESE}])"),
+    ),
+    "th": _Unspaced(
+        regex.compile(r"(\p{Thai}+)( (?=\p{Thai}))?"),
+        6.0,
+        regex.compile(r"(?<=\p{Thai})(?<!ๆ) (?=\p{Thai})"),
+    ),
 }
 
 
@@ -46,16 +61,15 @@ def _inside_word(scripts: tuple[str, ...]) -> regex.Pattern[str]:
 
 def looks_segmented(line: str, language: Language) -> bool | None:
     """Whether a line of Chinese or Thai has been cut into words. None if it is too short to say."""
-    if language.code not in _SEGMENTED:
+    if not (rules := _UNSPACED.get(language.code)):
         return None
-    run, word_length, space = _SEGMENTED[language.code]
-    runs = run.findall(line)
-    letters = sum(map(len, runs))
-    if letters < 2 * word_length:
+    runs = rules.run.findall(line)
+    letters, spaces = (sum(len(run[group]) for run in runs) for group in (0, 1))
+    if letters < 2 * rules.word_length:
         return None
-    return letters <= word_length * len(runs) and len(space.findall(line)) >= max(len(runs) - 1, 2)
+    return letters <= rules.word_length * len(runs) and spaces >= len(runs) / 2
 
 
 def join_segmented(line: str, language: Language) -> str:
     """Remove the spaces that a word segmenter has put into a normalised line."""
-    return _SEGMENTED[language.code][2].sub("", line)
+    return _UNSPACED[language.code].added_space.sub("", line)

@@ -52,7 +52,7 @@ _UYGHUR = {
         r"|\b(?:men|sen|biz|siz|ular|u|bu|shu|bir|bar|bilen|emes|idi|nime)\b"
         r"|\w\w(?:lar|ler|[dt]in|ni|d[aiu]|si|[dt]im|i[mp]|m[au]|iz|lik|ish|ili|i)\b"
     ),
-    "Cyrl": regex.compile(r"[әҗңғқһ]|\b(?:бу|бир|бар|сиз|биз|улар)\b|(?:лар|[дт]ин|иду|дим)\b"),
+    "Cyrl": regex.compile(r"[әҗңғқһөү]|\b(?:бу|бир|бар|сиз|биз|улар)\b|(?:лар|[дт]ин|иду|дим)\b"),
 }
 _FOREIGN = {
     "Latn": regex.compile(
@@ -76,7 +76,7 @@ def uyghur_scripts(lines: list[str]) -> list[str | None]:
         votes[script] += 1 if own > 2 * foreign else -2 if foreign > own else 0
     return [
         script
-        if (own >= foreign if votes[script] > 0 else own > 2 * foreign + 2) and script
+        if (own >= foreign if votes[script] > 0 else own > 2 * foreign + 1) and script
         else None
         for script, own, foreign in signs
     ]
