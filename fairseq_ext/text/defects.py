@@ -13,7 +13,7 @@ _CHINESE = r"\p{Han}\u3001-\u303f\uff01-\uff0f\uff1a-\uff1f“”‘’…—·"
 
 
 class _Unspaced(NamedTuple):
-    #: A run of the language's letters, and the space after it if another run follows.
+    #: A run of the language's letters, and the space after it if more of its writing follows.
     run: regex.Pattern[str]
     word_length: float  # the most that a sentence's words have on average
     added_space: regex.Pattern[str]  # one that a word segmenter may have put in
@@ -21,7 +21,7 @@ class _Unspaced(NamedTuple):
 
 _UNSPACED = {
     "zh": _Unspaced(
-        regex.compile(r"(\p{Han}+)( (?=\p{Han}))?"),
+        regex.compile(rf"(\p{{Han}}+)( (?=[{_CHINESE}]))?"),
         2.3,
         regex.compile(f"(?<=[{_CHINESE}]) | (?=[{_CHINESE}])"),
     ),

@@ -49,6 +49,21 @@ CORPORA = {
     "c.csv": ["sep=;", "id;en;zh", *(f'1;"{en}";{zh}' for en, zh in PAIRS)],
     "c.txt": [f"{en} ||| {zh}" for en, zh in PAIRS],
     "c.jsonl": [json.dumps({"translation": {"en": en, "zh": zh}}) for en, zh in PAIRS],
+    "c.tmx": [
+        "<tmx><body>",
+        *(
+            f'<tu><tuv xml:lang="en"><seg>{en}<ph x="1">%s</ph></seg></tuv>'
+            f'<tuv xml:lang="zh"><seg>{zh}</seg></tuv></tu>'
+            for en, zh in PAIRS
+        ),
+        "</body></tmx>",
+    ],
+    "c.xlf": [
+        '<xliff><file source-language="en" target-language="zh">',
+        *(f"<trans-unit><source>{a}</source><target>{b}</target></trans-unit>" for a, b in PAIRS),
+        "</file></xliff>",
+    ],
+    "c.po": [f'msgid "{en}"\nmsgstr "{zh}"\n' for en, zh in PAIRS],
     "c.en": [en for en, _ in PAIRS],
     "c.zh": [zh for _, zh in PAIRS],
 }
