@@ -4,6 +4,9 @@ import codecs
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import ClassVar
+
+import webencodings
 
 from fairseq_ext.formats.decoding import decode
 from fairseq_ext.formats.documents.passages import Passage, Piece
@@ -14,6 +17,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16le",
     codecs.BOM_UTF16_BE: "utf-16be",
 }
+_HEAD_BYTES = 1 << 14
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ur", "yi"}
 
 
@@ -21,6 +25,10 @@ def is_right_to_left(language: Language) -> bool:
     if language.scripts:
         return language.scripts[0] == "Arabic"
     return language.code in _RIGHT_TO_LEFT
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="ignore").encode() == content
 
 
 def line_end(text: str) -> str:
@@ -37,6 +45,9 @@ def declaring_utf8(text: str) -> str:
 class Document(ABC):
     """A file that is read into lines of text, and written again with their translations."""
 
+    #: Finds the name of the encoding that a file declares.
+    charset: ClassVar[re.Pattern[bytes] | None] = None
+
     def __init__(
         self, content: bytes, name: str, languages: tuple[Language, Language], encoding: str
     ) -> None:
@@ -50,6 +61,10 @@ class Document(ABC):
         self.read()
         #: What there is to translate, in order, and each only once.
         self.lines = list(dict.fromkeys(line for each in self._passages for line in each.lines))
+
+    def paragraphs(self) -> list[str]:
+        """The plain text of each passage that has any, in order."""
+        return list(filter(None, (passage.text for passage in self._passages)))
 
     def translated(self, translations: list[str]) -> bytes:
         """The file, given a translation of each of `lines`. Call it only once."""
@@ -71,7 +86,13 @@ class Document(ABC):
         return self._passages[-1]
 
     def decode(self) -> str:
-        return decode(self.content, self.name, self.encoding)
+        """The file's text. One that isn't UTF-8 may declare its encoding, if its format can."""
+        encoding = self.encoding
+        found = self.charset and self.charset.search(self.content, 0, _HEAD_BYTES)
+        if found and encoding == "utf-8" and not _is_utf8(self.content):
+            declared = webencodings.lookup(found[1].decode())
+            encoding = declared.codec_info.name if declared else encoding
+        return decode(self.content, self.name, encoding)
 
     def encode(self, text: str) -> bytes:
         """Encodes as the source's byte-order mark says, or else in UTF-8, which holds any text."""
@@ -80,7 +101,8 @@ class Document(ABC):
 
 def splice(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
     """Replaces ranges of a text, which are given in order and don't overlap."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, replacement in edits:
         parts += text[done:start], replacement
         done = end

@@ -281,6 +281,8 @@ class HtmlText:
 
 
 class Html(Document):
+    charset = re.compile(rb"""(?i)<meta\s[^<>]*charset\s*=\s*["']?([\w-]+)""")
+
     def read(self) -> None:
         self._html = HtmlText(self.decode(), self)
 

@@ -28,7 +28,12 @@ _EXTENSION = re.compile(
     re.VERBOSE,
 )
 _EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
-_SPECIAL = re.compile(r"[\\`*_\[\]<~]|&(?=#?\w+;)|^[-+>#=]|^\d+[.)](?!\S)|(?<=\s)#+$|!$")
+_SPECIAL = re.compile(
+    r"""[\\`*\[\]<~] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | !$  # inside a line
+      | ^[-+>\#=] | ^\d+[.)](?!\S) | (?<=\s)\#+$                     # at its ends
+    """,
+    re.VERBOSE,
+)
 
 Rule = Callable[[StateInline, bool], bool]
 
@@ -119,8 +124,10 @@ class Markdown(Document):
             last = first + len(rows) - 1
             column = self._lines[last].rindex(rows[-1].strip())
             end = self._line_starts[last] + column + len(rows[-1].strip())
-            indent = len(rows[-1]) - len(rows[-1].lstrip()) if parent == "html" else 0
-            margin = self._lines[last][: max(column - indent, 0)] if len(rows) > 1 else ""
+            margin = self._lines[last][:column].expandtabs(4) if len(rows) > 1 else ""
+            if parent == "html":  # Its own indentation is part of its content.
+                row = rows[-1].expandtabs(4)
+                margin = margin.removesuffix(row.removesuffix(row.lstrip()))
         content: Passage | html.HtmlText
         if parent == "html":
             content = html.HtmlText(source, self)
@@ -184,7 +191,7 @@ class Markdown(Document):
             else:
                 continue
             if place.parent in ("td_open", "th_open"):
-                text = text.replace("|", r"\|")
+                text = text.replace("|", r"\|") + " " * text.endswith("\\")
             if text != place.source:
                 yield place.start, place.end, text.replace("\n", end + place.margin)
 
@@ -199,8 +206,11 @@ class Markdown(Document):
         if all(isinstance(piece, str) and not _SPECIAL.search(piece) for piece in pieces):
             return safest
         expected = self._render(safest, parent)
-        for marks, escape in product((_same_marks, _asterisks, _html_marks), (str, _escape_all)):
+        spellings = _same_marks, _asterisks, _html_marks
+        for marks, escape in product(spellings, (_as_it_is, _escape_all)):
             text = _write(pieces, escape, marks)
+            if escape is _as_it_is and re.search(r"\n[-+*\d]", text):
+                continue  # In a quotation, a list might begin here that elsewhere would not.
             if text == safest or self._render(text, parent) == expected:
                 return text
         return safest
@@ -209,17 +219,17 @@ class Markdown(Document):
         """What a block's content means, in a form that can be compared."""
         text = f"# {text}" if parent == "heading_open" and "\n" not in text else text
         references = {"references": dict(self._references.get("references", {}))}
-        parse = self._parser.parseInline if parent[:2] in ("td", "th") else self._parser.parse
         meaning = []
-        for block in parse(text, references):
-            meaning.append(block.type)
+        for block in self._parser.parse(text, references):
+            meaning.append(block.type if block.children else block.type + block.content)
             for token in block.children or []:
                 if token.type in ("text", "text_special"):
                     meaning += token.content
                 elif token.tag in _EMPHASIS:
                     meaning.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
                 else:
-                    meaning.append(token.meta.get("end") or token.content or token.type)
+                    source = token.meta.get("end", token.meta.get("source"))
+                    meaning.append(source or token.content or token.type)
         return meaning
 
 
@@ -284,6 +294,10 @@ def _tidy_emphasis(pieces: list[Piece]) -> list[Piece]:
 
 def _is_opening(piece: Piece) -> bool:
     return isinstance(piece, Tag) and _is_emphasis(piece) and piece.kind is Kind.OPEN
+
+
+def _as_it_is(text: str) -> str:
+    return text
 
 
 def _escape_all(text: str) -> str:

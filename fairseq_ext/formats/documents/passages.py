@@ -102,6 +102,13 @@ class Passage:
         return [part.text for part in self._parts if isinstance(part, _Line)]
 
     @property
+    def text(self) -> str:
+        """The source on one line, with a space for each tag that isn't one of a pair."""
+        paired = Kind.OPEN, Kind.CLOSE
+        parts = (p if isinstance(p, str) else " " * (p.kind not in paired) for p in self.source)
+        return re.sub(" +", " ", _on_one_line("".join(parts))).strip()
+
+    @property
     def is_changed(self) -> bool:
         return self.translation != self.source
 
@@ -153,14 +160,20 @@ def _peel(pieces: list[Piece]) -> "list[Piece | _Line]":
             first, last = first + 1, last - 1
         else:
             break
-    before, middle, after = pieces[:first], pieces[first : last + 1], pieces[last + 1 :]
-    if isinstance(text := middle[0], str):
-        middle[0] = stripped = text.lstrip()
-        before.append(text.removesuffix(stripped))
-    if isinstance(text := middle[-1], str):
-        middle[-1] = stripped = text.rstrip()
-        after.insert(0, text.removeprefix(stripped))
-    return [*before, _Line(middle), *after]
+    before, middle, after = _strip(pieces[first : last + 1])
+    return [*pieces[:first], before, _Line(middle), after, *pieces[last + 1 :]]
+
+
+def _strip(pieces: list[Piece]) -> tuple[str, list[Piece], str]:
+    """The white space at the start of some pieces, the rest, and the white space at their end."""
+    pieces, before, after = joined(pieces), "", ""
+    if isinstance(text := pieces[0], str):
+        pieces[0] = stripped = text.lstrip()
+        before = text.removesuffix(stripped)
+    if isinstance(text := pieces[-1], str):
+        pieces[-1] = stripped = text.rstrip()
+        after = text.removeprefix(stripped)
+    return before, pieces, after
 
 
 @dataclass
@@ -202,7 +215,9 @@ class _Line:
     def _add(self, opening: list[Piece], closing: list[Piece]) -> str:
         number = len(self._stand_ins) + 1
         text = f'<g id="{number}">' if closing else f'<x id="{number}"/>'
-        self._stand_ins[text] = _StandIn(opening, closing, (self._opened or [None])[-1])
+        self._stand_ins[text] = _StandIn(
+            opening, closing, self._opened[-1] if self._opened else None
+        )
         if closing:
             self._opened.append(self._stand_ins[text])
         return text
@@ -213,7 +228,7 @@ class _Line:
         Unknown and repeated stand-ins are dropped, and missing ones go at the end. A translation
         with no text leaves the source in place.
         """
-        parts = _STAND_IN.split(_CONTROLS.sub(" ", translation).strip())
+        parts = _STAND_IN.split(_CONTROLS.sub(" ", translation))
         if translation == self.text or not "".join(parts[::2]).strip():
             return self._pieces
         unused = dict(self._stand_ins)
@@ -239,7 +254,7 @@ class _Line:
         for stand_in in unused.values():
             pieces += stand_in.opening + stand_in.closing
         in_order = filter(_is_ordered, self._pieces)
-        return [next(in_order) if _is_ordered(piece) else piece for piece in pieces]
+        return _strip([next(in_order) if _is_ordered(piece) else piece for piece in pieces])[1]
 
 
 def _is_ordered(piece: Piece) -> bool:

@@ -18,6 +18,8 @@ _CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emai
 
 
 class Catalogue(Document):
+    charset = re.compile(rb'"Content-Type:[^"]*charset= *([\w-]+)')
+
     def read(self) -> None:
         text = self.decode()
         self._line_end = line_end(text)
@@ -25,15 +27,20 @@ class Catalogue(Document):
         with loading(self.name):
             self._file = pofile.parsestring(f"{text}\n".encode())
         units = [unit for unit in self._file.unit_iter() if unit.source]
-        for unit in self._file.units:
-            if unit.msgid and not unit.msgstr:
-                raise InputError(f"{self.name}:{unit.line_number}: the entry has no msgstr")
+        self._check_entries(text)
         self._forms = self._write_header(any(map(_is_finished, units)))
         self._entries = [
             (unit, [self.add(message_pieces(form)) for form in _forms(unit.source)])
             for unit in units
             if not _is_finished(unit) and unit.source not in _CREDITS
         ]
+
+    def _check_entries(self, text: str) -> None:
+        """The parser accepts an entry with no translation, and drops it if it is the last."""
+        unfinished = re.search(r'^msgid .*+(\n\s*(msgid_plural )?".*+)*+(?!\s*msgstr)', text, re.M)
+        if unfinished:
+            number = text.count("\n", 0, unfinished.start()) + 1
+            raise InputError(f"{self.name}:{number}: the entry has no msgstr")
 
     def _write_header(self, has_translations: bool) -> int:
         """Names the target language and its plural rule. Returns its number of plural forms."""
