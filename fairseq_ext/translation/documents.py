@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from fairseq_ext.formats.documents.reading import MAX_DOCUMENT_BYTES, SUFFIXES, read_document
+from fairseq_ext.formats.documents.reading import SUFFIXES, read_document
 from fairseq_ext.text.languages import Language
 
-__all__ = ["MAX_DOCUMENT_BYTES", "SUFFIXES", "translate_document"]
+__all__ = ["SUFFIXES", "read_document", "translate_document"]
 
 
 def translate_document(

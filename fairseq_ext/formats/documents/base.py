@@ -91,7 +91,7 @@ class Document(ABC):
         found = self.charset and self.charset.search(self.content, 0, _HEAD_BYTES)
         if found and encoding == "utf-8" and not _is_utf8(self.content):
             declared = webencodings.lookup(found[1].decode())
-            encoding = declared.codec_info.name if declared else encoding
+            encoding = declared.name if declared else encoding
         return decode(self.content, self.name, encoding)
 
     def encode(self, text: str) -> bytes:

@@ -3,7 +3,10 @@
 import re
 from io import BufferedIOBase
 
+import webencodings
+
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.lines import find_encoding
 
 _HEAD_BYTES = 1 << 15
 _TIMING = r"[ \t]*\d[\d:,.]+ *--> *\d[\d:,.]+.*\n"
@@ -20,7 +23,7 @@ _SIGNS = {
     "an XLIFF file (.xlf)": r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<xliff\s",
     "an HTML page (.html)": (
         r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*(?i:<(!doctype html|html|head|body)[\s>])"
-        r"|^[ \t]*(?i:<(?P<code>script|style|pre)\b[^<>]*>[^<]*\n[^<]*</(?P=code)>)"
+        r"|^[ \t]*(?i:<(?P<code>script|style|pre)\b[^<>]*> *\n(.*\n)*?.*</(?P=code)>)"
     ),
     "an XML file (XLIFF is .xlf)": r"\A\s*<\?xml\s[^>]*>\s*<",
     "a Markdown file (.md)": (
@@ -46,7 +49,7 @@ class PlainLines(BufferedIOBase):
         return data
 
     def _check(self) -> None:
-        text = self._head.decode(self._encoding, "replace").removeprefix("\ufeff")
+        text, _ = webencodings.decode(self._head, find_encoding(self._encoding))
         text = re.sub("\r\n?", "\n", text)
         for kind, sign in _SIGNS.items():
             if re.search(sign, text, re.MULTILINE):
