@@ -8,6 +8,7 @@ noise.ignore_pinned_memory_warning()
 
 from fairseq_ext.compat.patches import (  # noqa: E402
     checkpoints,
+    configuration,
     interactive,
     launching,
     overhead,
@@ -21,6 +22,7 @@ checkpoints.save_in_one_try()
 checkpoints.copy_atomically()
 checkpoints.broadcast_without_configuration()
 checkpoints.start_average_from_weights()
+configuration.copy_settings_without_their_parents()
 interactive.read_raw_text_by_default()
 interactive.answer_each_line()
 launching.refuse_hydra()
