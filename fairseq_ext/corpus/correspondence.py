@@ -26,8 +26,9 @@ from fairseq_ext.hardware import usable_cores
 _MOST_LINKS, _FEW_LINKS = 10_000_000, 500_000
 _LONGEST = 300  # stems of a sentence to learn from
 _NEAR = 4  # lines from a pair to its near decoy
-_FEWEST_FAMILIAR = 3  # stems on each side, or there is too little to judge a pair by
+_ENOUGH_FAMILIAR = 3  # stems on each side, for a pair to tell what state its file is in
 _FEWEST_JUDGED = 40
+_SHARE_OF_SENTENCES = 0.4
 _LENGTH_WEIGHT = 2
 
 # A pair beats its near decoy half the time where the sides are out of step, and else about 90%.
@@ -42,9 +43,9 @@ def find_mismatches(corpus: SpooledCorpus, train: Numbers, held_out: Numbers) ->
     if len(train) < _FEWEST_JUDGED:
         return flags[: len(train)]
     numbers = np.concatenate([train, held_out])
-    scores = _score_pairs(corpus, numbers, len(train))
+    scores, familiar = _score_pairs(corpus, numbers, len(train))
     for start, end in pairwise(np.searchsorted(numbers, corpus.part_starts)):
-        judged = start + np.flatnonzero(~np.isnan(scores[0, start:end])).astype(np.int32)
+        judged = start + np.flatnonzero(familiar[start:end] == _ENOUGH_FAMILIAR).astype(np.int32)
         if len(judged) < _FEWEST_JUDGED:
             continue
         own, near, random = (row[judged] for row in scores)
@@ -52,7 +53,16 @@ def find_mismatches(corpus: SpooledCorpus, train: Numbers, held_out: Numbers) ->
             first = start if stretch[0] == 0 else judged[stretch[0]]
             last = None if stretch[1] == len(judged) else numbers[judged[stretch[1] - 1]]
             raise _out_of_step(corpus, numbers[first], last)
-        flags[judged] = own <= _threshold(own, random)
+        if len(judged) < _SHARE_OF_SENTENCES * (end - start):
+            continue  # It is a list of terms, whose meanings are not the sums of their parts.
+        # Half of all wrong pairs score below the median decoy, and hardly any good pair does.
+        wrong_share = min(np.mean(own <= np.quantile(random, q)) / q for q in (0.3, 0.5))
+        # Pairs with fewer familiar stems are as often wrong, but their scores say less.
+        for count in range(1, _ENOUGH_FAMILIAR + 1):
+            alike = start + np.flatnonzero(familiar[start:end] == count)
+            if len(alike) >= _FEWEST_JUDGED:
+                own = scores[0, alike]
+                flags[alike] = own <= _threshold(own, scores[2, alike], float(wrong_share))
     return flags[: len(train)]
 
 
@@ -77,15 +87,15 @@ class _LengthModel:
         return np.logaddexp(np.minimum(odds, 2), np.log(0.03))
 
 
-def _score_pairs(corpus: SpooledCorpus, numbers: Numbers, learnable: int) -> Values:
-    """Return the scores of the pairs and of their two decoys, or NaN: 3 × pairs.
+def _score_pairs(corpus: SpooledCorpus, numbers: Numbers, learnable: int) -> tuple[Values, Numbers]:
+    """Return the scores of the pairs and their two decoys, 3 × pairs, and their familiar stems.
 
     Pairs are dealt into folds in turn. A fold's lexicons come from a sample of the other folds.
     """
     chosen, folds = _sample_to_learn_from(corpus, numbers[:learnable])
-    scores = np.full((3, len(numbers)), np.nan, np.float32)
+    scores, familiar = np.zeros((3, len(numbers)), np.float32), np.zeros(len(numbers), np.uint8)
     if len(chosen) < _FEWEST_JUDGED:
-        return scores
+        return scores, familiar
     sample = [vstack(list(side.stems(numbers[chosen])), "csr") for side in corpus.sides]
 
     def log_lengths(places: Numbers) -> Values:
@@ -117,8 +127,8 @@ def _score_pairs(corpus: SpooledCorpus, numbers: Numbers, learnable: int) -> Val
             for row, order in enumerate(orders):
                 fit = length_model.score(np.array([lengths[0], lengths[1][order]]))
                 scores[row, places] = there[row] + back[row][order] + _LENGTH_WEIGHT * fit
-            familiar = np.minimum(backward.familiar(sources), forward.familiar(targets))
-            scores[0, places[familiar < _FEWEST_FAMILIAR]] = np.nan
+            fewer = np.minimum(backward.familiar(sources), forward.familiar(targets))
+            familiar[places] = np.minimum(fewer, _ENOUGH_FAMILIAR)
             bar.update(len(places))
 
     with (
@@ -126,7 +136,7 @@ def _score_pairs(corpus: SpooledCorpus, numbers: Numbers, learnable: int) -> Val
         ThreadPoolExecutor(min(folds, usable_cores())) as threads,
     ):
         list(threads.map(score_fold, range(folds)))
-    return scores
+    return scores, familiar
 
 
 def _sample_to_learn_from(corpus: SpooledCorpus, numbers: Numbers) -> tuple[Numbers, int]:
@@ -172,14 +182,14 @@ def _best_stretch(values: Values) -> tuple[int, int]:
     return int(sums[: end + 1].argmin()), end
 
 
-def _threshold(own: Values, random: Values) -> float:
+def _threshold(own: Values, random: Values, wrong_share: float) -> float:
     """Return the score up to which dropping pairs does most good. It is never above 0."""
     step = max(len(own) // 200_000, 1)
     own, random = np.sort(own[::step]), np.sort(random[::step])
-    # Half of all wrong pairs score below the median decoy, and hardly any good pair does.
-    wrong_share = min(np.mean(own <= np.quantile(random, q)) / q for q in (0.3, 0.5))
     wrong = wrong_share * np.searchsorted(random, own, "right") / len(random)
-    good = np.arange(1, len(own) + 1) / len(own) - wrong
+    below = np.searchsorted(own, own, "right") / len(own)
+    wrong = np.minimum(wrong, below)
+    good = below - wrong
     gains = np.where(own < 0, _HARM * wrong - good, 0)
     return float(own[gains.argmax()]) if gains.max() > 0 else -np.inf
 

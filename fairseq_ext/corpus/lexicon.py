@@ -26,7 +26,7 @@ Values = NDArray[np.floating[Any]]
 _COLUMNS = 1 << 18
 _STEM = regex.compile(r"\p{Han}|\p{Thai}+|^\P{Han}{1,4}")
 _ITERATIONS = 2
-_LEAST_PROBABILITY = 0.02
+_LEAST_PROBABILITY = 0.04
 _EXPLAINED_SHARE = 0.8  # of a translation's common stems; the others come from the language alone
 _RARE = 3  # A stem seen less often on both sides may be a name or number that is copied.
 
