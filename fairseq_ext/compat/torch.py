@@ -1,4 +1,6 @@
-"""torch's private operators."""
+"""torch's private operators, and its AdamW without some private wrappers."""
+
+from inspect import unwrap
 
 import torch
 from torch import Tensor
@@ -22,3 +24,13 @@ def tanh_backward(gradient: Tensor, output: Tensor) -> Tensor:
 def sigmoid_backward(gradient: Tensor, output: Tensor) -> Tensor:
     """Compute `gradient · output · (1 - output)` in one pass."""
     return torch.ops.aten.sigmoid_backward(gradient, output)
+
+
+class EagerAdamW(torch.optim.AdamW):
+    """AdamW without the wrappers for `torch.compile`, whose compiler is slow to import."""
+
+    add_param_group = unwrap(torch.optim.AdamW.add_param_group)
+    state_dict = unwrap(torch.optim.AdamW.state_dict)
+    load_state_dict = unwrap(torch.optim.AdamW.load_state_dict)
+    zero_grad = unwrap(torch.optim.AdamW.zero_grad)
+    step = torch.no_grad()(unwrap(torch.optim.AdamW.step))

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fairseq_ext.compat.torch import EagerAdamW
 from fairseq_ext.modules.precision import has_native_bf16
 
 _MOMENTUM = 0.95
@@ -27,7 +28,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x
 
 
-class Muon(torch.optim.AdamW):
+class Muon(EagerAdamW):
     """Steps the first group of parameters, all matrices, along their orthogonalised momentum,
     and the second by AdamW.
 

@@ -10,6 +10,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 
+from fairseq_ext.compat.torch import EagerAdamW
+
 
 @dataclass
 class FusedAdamConfig(FairseqDataclass):
@@ -26,7 +28,7 @@ class FusedAdam(FairseqOptimizer):
         self._optimizer = self._build(list(params))
 
     def _build(self, params: list[torch.nn.Parameter]) -> torch.optim.AdamW:
-        return torch.optim.AdamW(params, fused=True, **self.optimizer_config)
+        return EagerAdamW(params, fused=True, **self.optimizer_config)
 
     @property
     def optimizer_config(self) -> dict[str, Any]:

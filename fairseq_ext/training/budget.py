@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from tempfile import TemporaryDirectory
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.training.execution.processes import JobFailed, Processes, command_job
 from fairseq_ext.training.fairseq_output import read_entry
-from fairseq_ext.training.runs.processes import JobFailed, Processes, command_job
 
 Clock = Callable[[], float]
 

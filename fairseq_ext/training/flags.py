@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.training.runs.processes import Processes
+from fairseq_ext.training.execution.processes import Processes
 
 _Value = TypeVar("_Value")
 _ALIASES = {"-a": "--arch", "--max-sentences": "--batch-size", "--learning-rate": "--lr"}

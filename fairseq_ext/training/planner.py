@@ -15,8 +15,8 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.budget import Budget, trial_speed
+from fairseq_ext.training.execution.processes import Processes
 from fairseq_ext.training.flags import Flags, runnable
-from fairseq_ext.training.runs.processes import Processes
 from fairseq_ext.training.schedule import Schedule
 
 Settings = dict[str, Any]

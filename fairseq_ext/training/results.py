@@ -74,7 +74,8 @@ class TranslationResults:
             ],
             charts=[
                 Chart(*chart, {name: own[chart] for name, own in curves.items()})
-                for chart in curves[firsts[0].name]
+                for chart, points in curves[firsts[0].name].items()
+                if points
             ],
             method=self._method,
         ).write(path)

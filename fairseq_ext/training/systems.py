@@ -10,8 +10,8 @@ from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.storage import check_folder, read_json, write_json, write_lines, writing_folder
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.training.execution.stages import BEST, state_file
 from fairseq_ext.training.fairseq_output import read_history
-from fairseq_ext.training.runs.stages import BEST, state_file
 
 #: For each chart, by its title and the unit of its horizontal axis, a system's points.
 Curves = dict[tuple[str, str], list[tuple[float, float]]]

@@ -10,10 +10,10 @@ import toys
 from helpers import ENV, ROOT, lines, run, write
 
 from fairseq_ext import InputError
+from fairseq_ext.training.execution.inputs import named_inputs
+from fairseq_ext.training.execution.processes import JobFailed, Processes
+from fairseq_ext.training.execution.stages import Stage, TrainingStage
 from fairseq_ext.training.fairseq_output import read_history
-from fairseq_ext.training.runs.inputs import named_inputs
-from fairseq_ext.training.runs.processes import JobFailed, Processes
-from fairseq_ext.training.runs.stages import Stage, TrainingStage
 
 PAIRS = sample.corpus(120)
 
@@ -48,7 +48,7 @@ class Trainer:
         return told
 
     def as_released(self, flags, finished):
-        """Leave a run as version 0.2 recorded it."""
+        """Leave a run as version 0.1 recorded it."""
         self.out.mkdir()
         write(self.best, ["old"]), write(self.last, ["old"])
         inputs = hashlib.sha256(hashlib.sha256(self.data.read_bytes()).digest()).hexdigest()
@@ -126,6 +126,13 @@ def test_released_checkpoints_of_other_settings_are_kept_for_good(train, tmp_pat
     assert "checkpoints-old" in train(flag)[0]
     train("--lr=3")
     assert lines(tmp_path / "checkpoints-old/checkpoint_best.pt") == ["old"]
+
+
+def test_a_mistyped_command_costs_a_released_run_no_training(train):
+    train.as_released(["--lr=1"], finished=True)
+    train("--lr=2", interrupt=True)
+    assert train("--lr=1") == ["up to date"]
+    assert lines(train.best) == ["old"]
 
 
 def test_an_output_that_was_edited_to_the_same_size_is_written_again(tmp_path):

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_ext.cli.recipes.running import Runner
+from fairseq_ext.training.execution.inputs import named_inputs
+from fairseq_ext.training.execution.processes import Job
+from fairseq_ext.training.execution.stages import Stage
 from fairseq_ext.training.flags import Flags
-from fairseq_ext.training.runs.inputs import named_inputs
-from fairseq_ext.training.runs.processes import Job
-from fairseq_ext.training.runs.stages import Stage
 from fairseq_ext.training.systems import (
     Estimator,
     NeuralSystem,

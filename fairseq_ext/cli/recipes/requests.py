@@ -10,12 +10,12 @@ from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
+from fairseq_ext.training.execution.folder import RunFolder
+from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
+from fairseq_ext.training.execution.processes import Processes
+from fairseq_ext.training.execution.stages import BEST, PlanningStage, Stage
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Plan
-from fairseq_ext.training.runs.folder import RunFolder
-from fairseq_ext.training.runs.inputs import inputs_of_program, named_inputs
-from fairseq_ext.training.runs.processes import Processes
-from fairseq_ext.training.runs.stages import BEST, PlanningStage, Stage
 from fairseq_ext.training.schedule import Schedule
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
 

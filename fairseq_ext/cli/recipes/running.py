@@ -7,11 +7,11 @@ from pathlib import Path
 from fairseq_ext.cli.main import build_parser, main
 from fairseq_ext.cli.recipes.progress import Progress, tell
 from fairseq_ext.errors import InputError
+from fairseq_ext.training.execution.folder import RunFolder, versions
+from fairseq_ext.training.execution.inputs import inputs_of_ours, inputs_of_program, named_inputs
+from fairseq_ext.training.execution.processes import Job, JobFailed, Processes, command_job
+from fairseq_ext.training.execution.stages import Record, Stage, TrainingStage
 from fairseq_ext.training.flags import Flags, runnable
-from fairseq_ext.training.runs.folder import RunFolder, versions
-from fairseq_ext.training.runs.inputs import inputs_of_ours, inputs_of_program, named_inputs
-from fairseq_ext.training.runs.processes import Job, JobFailed, Processes, command_job
-from fairseq_ext.training.runs.stages import Record, Stage, TrainingStage
 
 #: The `fairseq-ext` command whose options each script in `preprocess/` takes.
 PREPROCESSORS = {

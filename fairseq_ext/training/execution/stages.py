@@ -12,9 +12,9 @@ from pathlib import Path
 import xxhash
 
 from fairseq_ext.errors import InputError, loading
-from fairseq_ext.storage import checksum, read_json, replacing, write_json
-from fairseq_ext.training.runs import version1
-from fairseq_ext.training.runs.inputs import Inputs, files_in, value_of
+from fairseq_ext.storage import MANIFEST, checksum, read_json, replacing, write_json
+from fairseq_ext.training.execution import version1
+from fairseq_ext.training.execution.inputs import Inputs, files_in, value_of
 
 STATE_FOLDER = ".stages"
 BEST, LAST = "checkpoint_best.pt", "checkpoint_last.pt"
@@ -92,7 +92,7 @@ class Stage:
     @cached_property
     def _key(self) -> str:
         """Paths are left out, so that the run's folder and the corpus can move."""
-        digests = {word: _digest(map(_content, files)) for word, files in self.inputs.items()}
+        digests = {word: _content(files) for word, files in self.inputs.items()}
 
         def portable(word: str) -> str:
             value = value_of(word)
@@ -110,11 +110,13 @@ class Stage:
             return Record("")
         with loading(str(path)):
             stored = read_json(path)
-            if "key" in stored:
-                return Record(**stored)
-            if not version1.is_same_work(stored, self.command, self.inputs):
-                return Record("")
-            finished = version1.is_finished(stored, self.output)
+            return Record(**stored) if "key" in stored else self._adopt(stored) or Record("")
+
+    def _adopt(self, released: dict[str, str]) -> Record | None:
+        """Restate a record of version 0.1, if it is one of this very work."""
+        if not version1.is_same_work(released, self.command, self.inputs):
+            return None
+        finished = version1.is_finished(released, self.output)
         return self._remember(Record(self._key, files=self._checksums() if finished else None))
 
     def _remember(self, record: Record) -> Record:
@@ -150,10 +152,17 @@ class TrainingStage(Stage):
             _move_checkpoints(self.output, shelf)
             if self.log.exists():
                 self.log.replace(shelf / self.log.name)
-        elif any(self.output.glob("checkpoint*.pt")):  # An earlier release trained them.
-            kept = (self.output.with_name(f"{self.output.name}-old{n or ''}") for n in count())
-            _move_checkpoints(self.output, place := next(p for p in kept if not p.exists()))
-            tell(f"the checkpoints of the earlier run are kept in {place}")
+        elif any(self.output.glob("checkpoint*.pt")):  # Version 0.1 trained them.
+            places = (self.output.with_name(f"{self.output.name}-old{n or ''}") for n in count())
+            kept = next(place for place in places if not place.exists())
+            write_json(kept / "record.json", read_json(state_file(self.output, ".json")))
+            _move_checkpoints(self.output, kept)
+            tell(f"the checkpoints of the earlier run are kept in {kept}")
+        for shelf in version1.shelves(self.output):
+            if record := self._adopt(read_json(shelf / "record.json")):
+                _move_checkpoints(shelf, self.output)
+                (shelf / "record.json").unlink()
+                return record
         shelved = self._shelves / self._key / "record.json"
         return self._remember(
             Record(**read_json(shelved)) if shelved.exists() else Record(self._key)
@@ -193,9 +202,11 @@ def _move_checkpoints(source: Path, destination: Path) -> None:
         shutil.move(checkpoint, destination / checkpoint.name)
 
 
-def _content(file: Path) -> str:
-    """A pipe can be read only once, so it counts as new each time."""
-    return checksum(file) if file.is_file() else uuid.uuid4().hex
+def _content(files: Sequence[Path]) -> str:
+    """Digest what a command reads of the files. A pipe can be read only once, so it counts as new."""
+    if any(file.name == MANIFEST for file in files):  # These two may spell out the corpus's path.
+        files = [file for file in files if file.name not in (MANIFEST, "dropped.tsv")]
+    return _digest(checksum(file) if file.is_file() else uuid.uuid4().hex for file in files)
 
 
 def _digest(words: Iterable[str]) -> str:
