@@ -203,7 +203,7 @@ def _move_checkpoints(source: Path, destination: Path) -> None:
 
 
 def _content(files: Sequence[Path]) -> str:
-    """Digest what a command reads of the files. A pipe can be read only once, so it counts as new."""
+    """Digest the files that one word names. A pipe can be read only once, so it counts as new."""
     if any(file.name == MANIFEST for file in files):  # These two may spell out the corpus's path.
         files = [file for file in files if file.name not in (MANIFEST, "dropped.tsv")]
     return _digest(checksum(file) if file.is_file() else uuid.uuid4().hex for file in files)
