@@ -17,6 +17,7 @@ from fairseq_ext.translation.engines.base import Hypothesis
 from fairseq_ext.translation.line import MARK
 
 _NEIGHBOUR_WEIGHT = 0.5
+_SHARE_OF_PEAK = 0.8
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,12 @@ class Links:
     def preference(self, start: int, end: int) -> list[float]:
         """For each word, how much more it attends to this range of the source than to the rest."""
         inside = np.array([first < end and start < last for first, last in self.pieces], bool)
-        strongest = [self.weights[:, side].max(1, initial=0) for side in (inside, ~inside)]
-        return (strongest[0] - strongest[1]).tolist()
+        own, others = self.weights[:, inside], self.weights[:, ~inside]
+        margins = own.max(1, initial=0) - others.max(1, initial=0)
+        # A model also glances at a word just before it translates it. Such a neighbour scores
+        # barely under 0, so that it may stand between the range's words but not at their edge.
+        is_main = (own >= _SHARE_OF_PEAK * own.max(0, initial=0)).any(1)
+        return np.where(is_main, margins, margins.clip(max=-1e-3)).tolist()
 
     def gap_for(self, place: int, last_gap: int) -> int:
         """Choose the word before which to insert what stands at `place` in the source.

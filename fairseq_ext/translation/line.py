@@ -1,7 +1,7 @@
 """Takes a raw line apart into text to translate, items to copy, and pairs of tags."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -34,6 +34,16 @@ class Item:
     ordered: bool = False
     #: Whether it is a whole number that a model may read, and write in its own way.
     is_plain_number: bool = False
+
+    @classmethod
+    def joining(cls, parts: Sequence[str | Self]) -> Self:
+        """Make one item of several and the text between them. It has the kind of the last."""
+        items = [part for part in parts if not isinstance(part, str)]
+        raw = "".join(part if isinstance(part, str) else part.raw for part in parts)
+        text = "".join(part if isinstance(part, str) else part.text for part in parts)
+        is_pair = items[0].kind == items[-1].kind == "tag" and not items[0].raw.endswith("/>")
+        ordered = any(item.ordered for item in (items[1:-1] if is_pair else items))
+        return cls("code" if items[-1].kind == "tag" else items[-1].kind, raw, text, ordered)
 
 
 @dataclass
@@ -195,7 +205,7 @@ def _pair_tags(parts: list[str | Item]) -> tuple[list[str | Item], dict[Item, It
         if last_words > start and isinstance(opening := kept[start], Item):
             closings[opening] = part
         else:
-            kept[start:] = [_joined(kept[start:])]
+            kept[start:] = [Item.joining(kept[start:])]
     return kept, closings
 
 
@@ -206,10 +216,3 @@ def _role(tag: str) -> tuple[str, bool, bool]:
     if tag.endswith(("[", ")")):
         return "[]", tag.endswith("["), tag.endswith(")")
     return tag, True, True
-
-
-def _joined(parts: list[str | Item]) -> Item:
-    raw = "".join(part if isinstance(part, str) else part.raw for part in parts)
-    text = "".join(part if isinstance(part, str) else part.text for part in parts)
-    ordered = any(isinstance(part, Item) and part.ordered for part in parts[1:-1])
-    return Item("code", raw, text, ordered)

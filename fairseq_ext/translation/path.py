@@ -3,8 +3,11 @@
 raw line → layout and protected spans → sentences → repaired spelling → engine → spans put back
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+
+import regex
 
 from fairseq_ext.text.languages import Language
 from fairseq_ext.translation.assembly import Part
@@ -12,13 +15,17 @@ from fairseq_ext.translation.attention import Links
 from fairseq_ext.translation.confidence import confidence, doubts
 from fairseq_ext.translation.cutting import halves
 from fairseq_ext.translation.engines.base import Engine, Search
-from fairseq_ext.translation.line import MARK, Item, Line, has_letters
+from fairseq_ext.translation.hiding import hide_names, join_neighbours
+from fairseq_ext.translation.line import Line, has_letters
 from fairseq_ext.translation.names import NameFinder
 from fairseq_ext.translation.repair import repair
 from fairseq_ext.translation.sentence import Sentence
 from fairseq_ext.translation.spelling import Speller
 
 _MOST_CHARACTERS_IN_A_PIECE = 30
+# A corpus with so many full stops among its pieces has hardly a line without one.
+_FREQUENT_STOPS = math.log(0.05)
+_ENDS_IN_MARK = regex.compile(r"(?r)[\p{Term}…][\p{P}]*$")
 
 
 class TextPath:
@@ -26,6 +33,8 @@ class TextPath:
         self._engine, self._tokenizer, self._languages = engine, engine.tokenizer, languages
         self._speller = Speller(languages[0], engine.tokenizer)
         self._names = NameFinder(engine.tokenizer)
+        stop = languages[0].full_stop
+        self._needs_a_stop = bool(stop) and engine.tokenizer.log_probability(stop) > _FREQUENT_STOPS
 
     def prepare(self, line: Line, start: int, end: int) -> list[Sentence]:
         """Make a sentence ready for the model, in several parts if it is too long.
@@ -45,7 +54,7 @@ class TextPath:
         ranges = halves(line, start, end, self._languages[0])
         parts = [part for half in ranges for part in self.prepare(line, *half)]
         for part in parts[:-1]:
-            part.is_continued = True
+            part.ending = self._languages[1].comma
         return parts
 
     def translate(self, sentences: Sequence[Sentence], search: Search) -> None:
@@ -71,14 +80,21 @@ class TextPath:
         return Part(*translated, links, flags, confidence(sentence, flags))
 
     def _sentence(self, line: Line, start: int, end: int) -> Sentence:
+        source, target = self._languages
         text, case = self._speller.respell(line.text[start:end])
         items = line.items_in(start, end)
-        for first, last in reversed(self._names.find(text)):
-            name = Item("name", text[first:last], text[first:last])
-            items.insert(text.count(MARK, 0, first), name)
-            text = text[:first] + MARK + text[last:]
+        text, items = hide_names(text, items, self._names.find(text))
+        text, items = join_neighbours(text, items, source)
+        ending = None
+        if text.endswith((",", "，", "،")):
+            ending = target.comma
+        elif text.endswith((":", "：")):
+            ending = target.colon
+        elif source.full_stop and not _ENDS_IN_MARK.search(text):  # a heading, a cell or a label
+            ending = ""
+            text += source.full_stop if self._needs_a_stop else ""
         shown = [i for i in items if i.is_plain_number and self._tokenizer.can_translate(i.text)]
-        return Sentence(start, end, text, items, case, shown, has_tags=line.has_tags_in(start, end))
+        return Sentence(start, end, text, items, case, shown, ending, line.has_tags_in(start, end))
 
     def _search(self, sentences: Sequence[Sentence], search: Search) -> None:
         found = (

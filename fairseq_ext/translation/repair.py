@@ -12,7 +12,7 @@ from fairseq_ext.translation.attention import Links
 from fairseq_ext.translation.line import MARK, Item
 from fairseq_ext.translation.loops import without_loops
 from fairseq_ext.translation.review import Flag
-from fairseq_ext.translation.sentence import Sentence
+from fairseq_ext.translation.sentence import Sentence, without_trailing
 
 _MARKUP = ("placeholder", "tag", "break")
 _LAST_MARKS = regex.compile(r"(?r)[\p{Term}…\s]*$")
@@ -34,9 +34,9 @@ def repair(sentence: Sentence, languages: tuple[Language, Language]) -> Repaired
         sentence.hypothesis = shortened
         flags.append("repetition")
     hidden = sentence.hidden
-    text = sentence.case.apply(_without_inventions(shortened.text, hidden))
-    if sentence.is_continued:
-        text = text[: _end_of_words(text)] + target.comma
+    text = sentence.case.apply(_without_inventions(without_trailing(shortened.text), hidden))
+    if sentence.ending is not None:
+        text = text[: _end_of_words(text)] + sentence.ending
     if not hidden:
         return Repaired(text, [], flags)
 

@@ -4,12 +4,21 @@ from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+import regex
+
 from fairseq_ext.text.numbers import Numerals, ascii_digits
 from fairseq_ext.text.placeholders import PLACEHOLDERS
 from fairseq_ext.translation.casing import Case
 from fairseq_ext.translation.engines.base import Hypothesis
 from fairseq_ext.translation.line import MARK, Item
 from fairseq_ext.translation.loops import find_loop
+
+_TRAILING = regex.compile(rf"(?<=\p{{Sentence_Terminal}})[ {PLACEHOLDERS}]++$")
+
+
+def without_trailing(translation: str) -> str:
+    """Drop the placeholders after the last stop, where a model puts those it found no place for."""
+    return _TRAILING.sub("", translation)
 
 
 @dataclass(slots=True)
@@ -22,8 +31,8 @@ class Sentence:
     case: Case
     #: The numbers that the model reads. It sees a placeholder for each other item.
     shown: list[Item] = field(default_factory=list)
-    #: Whether the next stretch of the line is the rest of this sentence.
-    is_continued: bool = False
+    #: The punctuation to end the translation with. None leaves that to the model.
+    ending: str | None = None
     #: Whether a tag stands inside it.
     has_tags: bool = False
     #: Whether the model got a number wrong when it could read it.
@@ -51,7 +60,8 @@ class Sentence:
             faults = int(find_loop(hypothesis) is not None)
             if self.items:
                 faults += len(self.lost_numbers(hypothesis, numerals))
-                faults += sum(hypothesis.text.count(mark) != 1 for mark in self.hidden)
+                text = without_trailing(hypothesis.text)
+                faults += sum(text.count(mark) != 1 for mark in self.hidden)
             if fewest is None or faults < fewest:
                 self.hypothesis, fewest = hypothesis, faults
             if not faults:
@@ -72,4 +82,5 @@ class Sentence:
     @property
     def needs_attention(self) -> bool:
         """Whether anything must be placed by what the model attended to."""
-        return self.has_tags or any(mark not in self.hypothesis.text for mark in self.hidden)
+        text = without_trailing(self.hypothesis.text)
+        return self.has_tags or any(mark not in text for mark in self.hidden)

@@ -72,6 +72,8 @@ class Language:
     segmented_run: ClassVar[str] = ""
     sentence_separator: ClassVar[str] = " "
     comma: ClassVar[str] = ","
+    colon: ClassVar[str] = ":"
+    full_stop: ClassVar[str] = "."
     #: A regular expression for what ends in a full stop without ending a sentence, beyond the
     #: abbreviations that the sentence splitter knows.
     non_final: ClassVar[str] = "(?!)"

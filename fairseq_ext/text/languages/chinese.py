@@ -62,7 +62,7 @@ class Chinese(Language):
     # Bounded, because jieba is quadratic in a run of characters that form no known word.
     segmented_run = rf"(?:\p{{Han}}[{MARKS}]*){{1,2000}}"
     sentence_separator = ""
-    comma = "，"
+    comma, colon, full_stop = "，", "：", "。"
     numerals = Numerals(
         number_words(
             """0 零 〇, 1 一, 2 二 两 兩 俩, 3 三, 4 四, 5 五, 6 六, 7 七, 8 八, 9 九, 10 十,

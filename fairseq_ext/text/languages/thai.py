@@ -59,7 +59,7 @@ class Thai(Language):
     # Bounded, because dictionary matching is quadratic in a run's length at worst.
     segmented_run = rf"(?:[{_LETTERS}][{MARKS}]*){{1,500}}"
     bleu_tokenizer = "nlpo3"
-    comma = ""
+    comma = full_stop = ""
     non_final = r"\p{Thai}\."  # A full stop marks an abbreviation.
     numerals = Numerals(
         number_words(
