@@ -12,6 +12,8 @@ import regex
 _OTHER_DIGIT = regex.compile(r"[^\D0-9]")
 _SIGNS = str.maketrans("٫٬٪％", ".,%%")
 _FIGURE = regex.compile(r"[0-9]++(?:[.,][0-9]++)*+")
+# Only these could be misread under other marks. A version such as 3.11 must stay as it is.
+_AMBIGUOUS = regex.compile(r"[0-9],[0-9]|\.[0-9]{3}\b")
 _LOW_END = regex.compile(r"[0-9](?=[–~-][0-9])")
 _POWER_OF_TEN = regex.compile("10+")
 _LONGEST_FIGURE = 25
@@ -104,7 +106,7 @@ class Numerals:
             # In "3-5 million" the first figure has the scale too.
             text = _LOW_END.sub(lambda low: low[0] + text[scale.start() :], text, 1)
             return self._number.sub(lambda found: self._rewrite(found[0], target), text)
-        if self.decimal_marks == target.decimal_marks or not target.decimal_marks:
+        if not target.decimal_marks or ':' in text or not _AMBIGUOUS.search(text):
             return text
         return _FIGURE.sub(lambda found: self._remark(found[0], target), text)
 

@@ -31,7 +31,7 @@ _CONTINUING_WORD = regex.compile(
 )
 # The characters that a sentence must have before a space can end it: after a final word, before
 # an opening one, and with neither.
-_SHORTEST_SENTENCES = 8, 30, 90
+_SHORTEST_SENTENCES = 8, 20, 45
 _SHORTEST_REST = 10
 
 

@@ -11,7 +11,7 @@ from fairseq_ext.text.stems import stems
 from fairseq_ext.text.tokens import JOINER
 from fairseq_ext.translation.engines.base import Pieces
 
-_FAMILIAR = 20  # times in training, after which a model is shown a number
+_FAMILIAR = 5  # times in training, after which a model is shown a number
 _PLACEHOLDER_OF = {piece: mark for mark, piece in STAND_IN_OF.items()}
 
 
