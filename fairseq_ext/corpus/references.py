@@ -10,7 +10,7 @@ from fairseq_ext.text.codec import TextCodec
 
 
 def shared_references(folders: Sequence[Path]) -> list[str]:
-    """The test references of these data folders, which must all have the same."""
+    """Read the test references of these data folders, which must all have the same."""
     found = {}
     for folder in dict.fromkeys(folders):
         check_folder(folder, "data")

@@ -12,13 +12,12 @@ from typing import TypeVar
 from fairseq_ext.corpus.cleaning import Keys, sentence_keys
 from fairseq_ext.corpus.indexed import IndexedText
 from fairseq_ext.corpus.lexicon import Bags, bags_of_stems
+from fairseq_ext.corpus.repairing import repair_lines
 from fairseq_ext.corpus.settings import Settings
-from fairseq_ext.formats.sampling import sample
 from fairseq_ext.hardware import usable_cores
 from fairseq_ext.text import defects
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.languages.uyghur_scripts import in_script_of
 
 _Result = TypeVar("_Result")
 
@@ -27,8 +26,6 @@ FAULTS = ("private-use letters", "lost letters", "swapped", "wrong script")
 
 _CHUNKS_WORTH_A_POOL = 8
 _MOST_PROCESSES = 8  # Each holds a segmenter's dictionary, and one reader can't feed more.
-# Where most lines are cut into words, all are taken to be. Where few look so, that is chance.
-_MOST_SEGMENTED, _FEW_SEGMENTED = 0.6, 0.15
 
 
 @dataclass(frozen=True)
@@ -91,37 +88,13 @@ def _segment_chunk(both: tuple[Rules, Rules], with_stems: bool, chunk: Chunk) ->
     repairs: Counter[str] = Counter()
     sides = []
     for rules, raw in zip(both, (chunk.sources, chunk.targets), strict=True):
-        lines = _repair(rules, list(raw), repairs)
+        lines = repair_lines(rules, list(raw), repairs)
         words = IndexedText.of(list(map(rules.tokenizer.split, lines)))
         stems = bags_of_stems(rules, lines, words) if with_stems else None
         sides.append(SegmentedSide(lines, sentence_keys(lines), words, stems))
     found = map(partial(_fault, both[0].language, both[1].language), *(s.lines for s in sides))
     faults = [skipped or fault for skipped, fault in zip(chunk.skipped, found, strict=True)]
     return Segmented(chunk.corpus, chunk.lines, sides, faults, +repairs)
-
-
-def _repair(rules: Rules, lines: list[str], repairs: Counter[str]) -> list[str]:
-    """Normalise lines, in the corpus's script and without the spaces of a word segmenter."""
-    language = rules.language
-
-    def changed(what: str, new: list[str]) -> list[str]:
-        repairs[what] += sum(map(str.__ne__, lines, new))
-        return new
-
-    if language.code == "ug":
-        lines = changed(f"converted to {language.scripts[0]} script", in_script_of(language, lines))
-    lines = list(map(rules.normalize, lines))
-    verdicts = [defects.looks_segmented(line, language) for line in sample(lines, 200)]
-    share = verdicts.count(True) / max(len(verdicts) - verdicts.count(None), 1)
-    if share > _FEW_SEGMENTED and verdicts.count(True) > 2:
-        joined = [
-            defects.join_segmented(line, language)
-            if share > _MOST_SEGMENTED or defects.looks_segmented(line, language)
-            else line
-            for line in lines
-        ]
-        lines = changed(f"of {language.tag} freed of spaces between words", joined)
-    return lines
 
 
 def _fault(first: Language, second: Language, source: str, target: str) -> str:

@@ -74,7 +74,9 @@ def select_pairs(corpus: SpooledCorpus, settings: Settings) -> Selection:
         selection.require_pairs("train")
         if missing:
             train = kept["train"]
-            drawn = cleaning.draw_splits(*(k[train] for k in keys), len(missing), settings.seed)
+            drawn = cleaning.draw_splits(
+                keys[0][train], keys[1][train], len(missing), settings.seed
+            )
             kept |= {split: train[places] for split, places in zip(missing, drawn, strict=True)}
             kept["train"] = np.delete(train, np.concatenate(drawn))
     if "synthetic" in kept:

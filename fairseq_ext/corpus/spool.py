@@ -1,5 +1,7 @@
-"""A corpus of any size: its text waits in temporary files, and a few numbers for each pair stay
-in memory. Pairs are numbered in the order of reading, across all splits."""
+"""Holds a corpus of any size: its text in temporary files, and a few numbers a pair in memory.
+
+Pairs are numbered in the order of reading, across all splits.
+"""
 
 import os
 import pickle
@@ -18,14 +20,16 @@ from tqdm import tqdm
 from fairseq_ext.corpus.indexed import IndexedText, Numbers
 from fairseq_ext.corpus.lexicon import Bags
 from fairseq_ext.corpus.opening import Corpora
+from fairseq_ext.corpus.repairing import BLOCK_LINES
 from fairseq_ext.corpus.segmenting import Chunk, Segmented, SegmentedSide, segment
 from fairseq_ext.corpus.settings import Settings
 from fairseq_ext.formats.corpora.base import Entry, Part
 
 _Block = TypeVar("_Block")
 
-_CHUNK_PAIRS, _CHUNK_CHARACTERS = 5000, 2_000_000
+_CHUNK_CHARACTERS = 2_000_000
 _TYPES_AT_ONCE = 50_000
+_MEASURES = np.dtype([("key", "i8"), ("characters", "i4"), ("words", "i4"), ("stems", "i4")])
 
 
 class Spool(Generic[_Block]):
@@ -110,9 +114,6 @@ class SpooledSide:
         )
 
 
-_MEASURES = np.dtype([("key", "i8"), ("characters", "i4"), ("words", "i4"), ("stems", "i4")])
-
-
 class SpooledCorpus:
     """All the pairs that were read, each with its place and its first fault."""
 
@@ -172,7 +173,7 @@ def _chunks(parts: Iterable[Part]) -> Iterator[Chunk]:
         entries: list[Entry] = []
         characters = 0
         for entry in part.entries():
-            if len(entries) == _CHUNK_PAIRS or characters > _CHUNK_CHARACTERS:
+            if len(entries) == BLOCK_LINES or characters > _CHUNK_CHARACTERS:
                 yield Chunk(index, *zip(*entries, strict=True))
                 entries, characters = [], 0
             entries.append(entry)

@@ -44,7 +44,8 @@ def read_multilingual(
                 blank = "" if first.strip() and second.strip() else "blank"
                 yield Entry(line, first, second, blank or skipped)
             else:
-                yield Entry(line, *[*texts, "", ""][:2], "other languages")
+                first, second, *_ = *texts, "", ""
+                yield Entry(line, first, second, "other languages")
 
     return Part(name, (source, target), entries)
 
