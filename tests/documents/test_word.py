@@ -162,6 +162,17 @@ def test_uyghur_runs_right_to_left_and_keeps_its_bold_and_size():
     assert '<w:bidi w:val="0"/>' in back and "rtl" not in back and 'eastAsia="zh-CN"' in back
 
 
+def test_a_style_looks_the_same_in_the_other_script():
+    style = '<w:style><w:rPr><w:b/><w:iCs/><w:sz w:val="22"/><w:szCs w:val="32"/></w:rPr></w:style>'
+    for direction, names, size in (("zh-th", "b bCs", "22"), ("th-zh", "b i iCs", "32")):
+        found = part(convert(package("", styles=style), "a.docx", direction=direction), "styles")
+        assert [(name_of(e), *e.values()) for e in found[0][0]] == [
+            *((name,) for name in names.split()),
+            ("sz", size),
+            ("szCs", size),
+        ]
+
+
 def test_a_bad_file_is_refused(monkeypatch):
     good = package("<w:p/>" * 1000)
     for content, message in (

@@ -18,9 +18,7 @@ from fairseq_ext.formats.documents.word_styles import Styler, namespace
 from fairseq_ext.formats.documents.wrapping import soften_breaks
 from fairseq_ext.formats.markup import XML_SPACE, Element, local_name, parse_xml
 
-_PART_WITH_TEXT = re.compile(
-    r"wordprocessingml\.(document\.main|header|footer|\w+notes|comments)\+"
-)
+_PART = re.compile(r"wordprocessingml\.(document\.main|header|footer|\w+notes|comments|styles)\+")
 _CONTAINERS = {"bdo", "customXml", "dir", "hyperlink", "ins", "moveTo", "sdt", "sdtContent"}
 _CONTAINERS |= {"smartTag"}
 _OBJECTS = {"fldSimple", "oMath", "sdt"}
@@ -60,7 +58,7 @@ class Word(Document):
         self._parts = {
             name: self._parse(name)
             for entry in self._parse("[Content_Types].xml")
-            if _PART_WITH_TEXT.search(entry.get("ContentType") or "")
+            if _PART.search(entry.get("ContentType") or "")
             and (name := entry.get("PartName", "").lstrip("/")) in self._archive.namelist()
         }
         if not self._parts:
@@ -113,6 +111,10 @@ class Word(Document):
             self._styler.set_direction(paragraph)
             if passage.is_changed:
                 self._fill(paragraph, usual, passage.translation)
+        for root in self._parts.values():
+            if local_name(root) == "styles":
+                for properties in root.iter(namespace(root) + "rPr"):
+                    self._styler.carry_over(properties)
         for picture, passage in self._descriptions:
             picture.set("descr", "".join(map(str, passage.translation)))
         output = BytesIO()

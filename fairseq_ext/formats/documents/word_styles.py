@@ -37,11 +37,15 @@ def namespace(element: Element) -> str:
     return element.tag[: element.tag.rfind("}") + 1]
 
 
+def _remove(properties: Element, name: str) -> None:
+    for old in properties.findall(namespace(properties) + name):
+        properties.remove(old)
+
+
 def _put(properties: Element, name: str, order: list[str], values: dict[str, str]) -> None:
     """Sets a property, in its place among the others."""
     space, earlier = namespace(properties), order[: order.index(name)]
-    for old in properties.findall(space + name):
-        properties.remove(old)
+    _remove(properties, name)
     places = [n for n, other in enumerate(properties, 1) if local_name(other) in earlier]
     properties.insert(max(places, default=0), properties.makeelement(space + name, values))
 
@@ -78,18 +82,24 @@ class Styler:
         space = namespace(run)
         found = run.find(space + "rPr")
         properties = run.makeelement(space + "rPr") if found is None else deepcopy(found)
-        given = {local_name(child): child for child in properties}
         for name in ("rtl", "cs"):
-            if name in given:
-                properties.remove(given[name])
-        for plain, twin in _COMPLEX_TWINS.items():
-            origin, copy = (twin, plain) if self._from_complex else (plain, twin)
-            if origin in given and (self._from_complex or self._to_complex):
-                _put(properties, copy, _RUN_ORDER, dict(given[origin].attrib))
+            _remove(properties, name)
+        self.carry_over(properties)
         if is_complex:
             _put(properties, "rtl" if self._to_right else "cs", _RUN_ORDER, {})
         _put(properties, "lang", _RUN_ORDER, {space + self._slot: self._locale})
         return properties
+
+    def carry_over(self, properties: Element) -> None:
+        """Gives the target's script the weight, slant and size that the source's script has."""
+        if self._from_complex == self._to_complex:
+            return
+        for plain, twin in _COMPLEX_TWINS.items():
+            origin, copy = (twin, plain) if self._from_complex else (plain, twin)
+            if (given := properties.find(namespace(properties) + origin)) is not None:
+                _put(properties, copy, _RUN_ORDER, dict(given.attrib))
+            elif self._to_complex:  # Word leaves these behind when bold is switched off.
+                _remove(properties, copy)
 
     def set_direction(self, paragraph: Element) -> None:
         if self._from_right == self._to_right:
