@@ -101,8 +101,8 @@ def test_any_message_comes_back_from_an_engine_that_changes_nothing(message):
 
 def test_a_wrapped_message_is_one_line_but_a_table_is_not():
     start = "This program reads the files that you name and"
-    text = f'msgid "{start}\\nprints them\\n  add   Add one\\n"\nmsgstr ""'
-    assert lines_of(text, "a.po") == [f'{start}<x id="1"/>prints them', "add   Add one"]
+    text = f'msgid "{start}\\nprints them\\n  add   Add one\\n -a, --all  Add all"\nmsgstr ""'
+    assert lines_of(text, "a.po") == [f'{start}<x id="1"/>prints them', "add", "Add one", "Add all"]
 
 
 INLINE_1 = st.recursive(

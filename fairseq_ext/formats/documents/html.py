@@ -1,13 +1,13 @@
 """HTML pages and fragments. The source is edited in place, so what isn't text keeps its bytes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape, unescape
 from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 
-from fairseq_ext.errors import loading
 from fairseq_ext.formats.documents.base import Document, declaring_utf8, is_right_to_left, splice
 from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, has_letters
 from fairseq_ext.formats.documents.wrapping import soften_breaks
@@ -26,6 +26,7 @@ _INLINE = _names(
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
 _NOT_PROSE = _names("code kbd math pre rp rt samp script style svg textarea tt var xmp")
 _MAY_STAY_OPEN = _names("dd dt li option p rp rt td th tr")
+_LISTS = _names("dl ol table ul")
 _READABLE = _names("alt aria-description aria-label label placeholder title")
 _READABLE_META = _names(
     "description keywords og:description og:title twitter:description twitter:title"
@@ -122,11 +123,10 @@ class _Tokeniser(HTMLParser):
     handle_pi = handle_decl = unknown_decl = handle_comment  # type: ignore[assignment]
 
 
-def tokenise(text: str, name: str) -> list[Token]:
+def tokenise(text: str) -> list[Token]:
     """Tags and the text between them. What follows a tag that never ends is one piece of markup."""
     tokeniser = _Tokeniser(text)
-    with loading(name):
-        tokeniser.feed(text + "<br>")  # The parser holds back text until it sees a tag.
+    tokeniser.feed(text + "<br>")  # The parser holds back text until it sees a tag.
     tokeniser.handle_comment("")
     tokens = [token for token in tokeniser.tokens if token.start < len(text)]
     for token, following in pairwise([*tokens, Token(len(text), None)]):
@@ -200,17 +200,16 @@ def end_of_element(tokens: list[Token], start: int) -> int:
     name = tokens[start].name
     if tokens[start].kind is not Kind.OPEN:
         return start + 1
-    opened = [name]
+    opened = Counter([name])
     for index in range(start + 1, len(tokens)):
         token = tokens[index]
         if token.kind is Kind.OPEN:
-            if token.name == name and name in _MAY_STAY_OPEN and _MAY_STAY_OPEN.issuperset(opened):
+            if token.name == name in _MAY_STAY_OPEN and not any(opened[n] for n in _LISTS):
                 return index
-            opened.append(token.name)
-        elif token.kind is Kind.CLOSE and token.name in opened:
-            while opened.pop() != token.name:
-                pass
-            if not opened:
+            opened[token.name] += 1
+        elif token.kind is Kind.CLOSE and opened[token.name]:
+            opened[token.name] -= 1
+            if not opened[name]:
                 return index + 1
         elif token.kind is Kind.CLOSE and name != "pre" and token.name not in _INLINE:
             return index  # The end of a parent ends its children.
@@ -236,7 +235,7 @@ class HtmlText:
 
     def __init__(self, text: str, document: Document) -> None:
         self._text = text
-        self.tokens = tokenise(text, document.name)
+        self.tokens = tokenise(text)
         self._blocks: list[tuple[list[tuple[Token, list[Piece]]], Passage]] = []
         block: list[tuple[Token, list[Piece]]] = []
         for token, pieces in self._pieces(Elements(document)):

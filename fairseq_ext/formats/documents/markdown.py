@@ -18,7 +18,7 @@ from fairseq_ext.formats.documents.wrapping import soften_breaks
 FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"#\[]).*?\n(\1|\.\.\.)[ \t]*$", re.S | re.M)
 # Common extensions, which CommonMark would read as text.
 _EXTENSION = re.compile(
-    r"""\[\^[^\]\s]+\]:?                           # a footnote
+    r"""\[\^[^\[\]\s]+\]:?                         # a footnote
       | (?<![^\n])\[(?:[ xX]|![A-Za-z]+)\](?!\S)   # a task's box, or an alert
       | (?<![^\n])(?::::|!!!).*                    # the fence of a container
       | \{\{[^{}]*\}\} | \{%[^{}]*%\} | \{:?\ ?[#.][^{}]*\}  # a template, or attributes
@@ -136,7 +136,7 @@ class Markdown(Document):
             content = self.add(html.part_links(pieces))
         self._places.append(_Place(offset + start, end, margin, content, source, parent))
 
-    def _pieces(self, tokens: list[Token]) -> Iterator[Piece]:
+    def _pieces(self, tokens: list[Token], is_kept: bool = False) -> Iterator[Piece]:
         """A tag's value is its source. Emphasis is named as in HTML, with `*` before the name."""
         tags = [self._html_token(token) for token in tokens]
         index = 0
@@ -165,9 +165,11 @@ class Markdown(Document):
                     r"\[[ xX!]|.*\]:$|\{:? ?#", source
                 )
                 yield Tag(Kind.BREAK if is_label else Kind.LONE, source)
+            elif is_kept:
+                yield Tag(Kind.LONE, token.content)
             elif tag.kind is Kind.OPEN and self._elements.is_kept(tag):
                 end = html.end_of_element(tags, index)
-                inside = self._pieces(tokens[index + 1 : end])
+                inside = self._pieces(tokens[index + 1 : end], is_kept=True)
                 tag.raw += _write(joined(inside), _escape_all, _same_marks)
                 yield self._elements.tag(tag, is_whole=True)
             else:
@@ -175,7 +177,7 @@ class Markdown(Document):
             index = end
 
     def _html_token(self, token: Token) -> html.Token:
-        found = html.tokenise(token.content, self.name) if token.type == "html_inline" else []
+        found = html.tokenise(token.content) if token.type == "html_inline" else []
         return replace(found[0], raw=token.content) if found else html.Token(0, None)
 
     def write(self) -> bytes:

@@ -235,22 +235,21 @@ class _Line:
         pieces: list[Piece] = []
         opened: list[_StandIn] = []
 
-        def close_all_but(kept: int) -> None:
-            while len(opened) > kept:
+        def close_inside(parent: _StandIn | None) -> None:
+            while opened and opened[-1] is not parent:
                 pieces.extend(opened.pop().closing)
 
         for index, part in enumerate(parts):
             if index % 2 == 0:
                 pieces.append(part)
             elif part == "</g>":
-                close_all_but(max(len(opened) - 1, 0))
+                pieces += opened.pop().closing if opened else []
             elif stand_in := unused.pop(part, None):
                 if stand_in.closing:  # A link inside a link would be no link.
-                    inside = (n for n, other in enumerate(opened, 1) if other is stand_in.parent)
-                    close_all_but(next(inside, 0))
+                    close_inside(stand_in.parent)
                     opened.append(stand_in)
                 pieces += stand_in.opening
-        close_all_but(0)
+        close_inside(None)
         for stand_in in unused.values():
             pieces += stand_in.opening + stand_in.closing
         in_order = filter(_is_ordered, self._pieces)

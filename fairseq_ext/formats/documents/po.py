@@ -6,7 +6,7 @@ from typing import Any
 from translate.lang.data import languages
 from translate.storage.pypo import pofile
 
-from fairseq_ext.errors import InputError, loading
+from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document, line_end
 from fairseq_ext.formats.documents.messages import message_pieces, needs_label
 from fairseq_ext.formats.documents.passages import Passage
@@ -24,8 +24,7 @@ class Catalogue(Document):
         text = self.decode()
         self._line_end = line_end(text)
         text = _CHARSET.sub(r"\1UTF-8", re.sub("\r\n?", "\n", text), count=1)
-        with loading(self.name):
-            self._file = pofile.parsestring(f"{text}\n".encode())
+        self._file = pofile.parsestring(f"{text}\n".encode())
         units = [unit for unit in self._file.unit_iter() if unit.source]
         self._check_entries(text)
         self._forms = self._write_header(any(map(_is_finished, units)))

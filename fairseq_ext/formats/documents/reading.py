@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path, PurePath
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, loading
 from fairseq_ext.formats.documents.base import Document
 from fairseq_ext.text.languages import Language
 
@@ -38,7 +38,8 @@ def read_document(
     if len(content) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{name} is over {MAX_DOCUMENT_BYTES:,} bytes, the limit for a document")
     reader = getattr(import_module(f"fairseq_ext.formats.documents.{module}"), kind)
-    return reader(content, name, languages, encoding)
+    with loading(name):
+        return reader(content, name, languages, encoding)
 
 
 def load_document(path: Path, languages: tuple[Language, Language], encoding: str) -> Document:
