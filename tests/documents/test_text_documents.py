@@ -63,6 +63,7 @@ def test_paragraphs_keep_their_words_and_places(lines):
 def test_a_wrapped_paragraph_is_translated_whole_and_wrapped_again():
     text = "Minutes\n\n" + textwrap.fill(PARAGRAPH, 60, initial_indent="- ", subsequent_indent="  ")
     assert lines_of(text, "a.txt") == ["Minutes", PARAGRAPH]
+    assert lines_of("We like\nto read.", "a.txt") == ["We like to read."]
     found = convert(text, "a.txt", {"Minutes": "记录", PARAGRAPH: "字" * 40 + "。"})
     first, second = found.removeprefix("记录\n\n").split("\n")
     assert (first[:2], second[:2]) == ("- ", "  ") and 25 < len(first) <= 31
@@ -105,6 +106,8 @@ def test_a_document_gives_its_paragraphs_as_plain_text():
 def test_a_long_subtitle_is_wrapped_into_even_lines():
     text = "1\n00:00:01,000 --> 00:00:02,000\nsome words\nand more\n"
     assert convert(text, "a.srt", lambda _: "字" * 30).split("\n")[2:] == ["字" * 15] * 2 + [""]
+    rows = ["字" * 10 + "，", "字" * 19]
+    assert convert(text, "a.srt", lambda _: "".join(rows)).split("\n")[2:4] == rows
 
 
 def test_webvtt_keeps_settings_notes_names_and_voices():

@@ -114,7 +114,7 @@ def test_lines_get_json_or_a_score(translate):
     ],
 )
 def test_a_document_on_standard_input_is_refused_by_name(translate, text, kind):
-    assert f"standard input holds {kind}" in translate(stdin=text, status=1)
+    assert f"standard input:1: this looks like {kind}" in translate(stdin=text, status=1)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_lines_pass_as_they_arrive_until_they_show_a_document():
         def read1(self, size):
             return next(self.chunks)
 
-    stream = PlainLines(Pipe(), "pipe", "utf-8")
+    stream = PlainLines(Pipe(), "utf-8")
     assert stream.read1() + stream.read1() == f"1\n{TIMING}\n".encode()
-    with pytest.raises(InputError, match="pipe holds SRT"):
+    with pytest.raises(InputError, match="looks like SRT"):
         stream.read1()

@@ -155,11 +155,10 @@ def _translate_input(translator: "Translator", args: Namespace) -> None:
     from fairseq_ext.formats.documents.recognising import PlainLines
     from fairseq_ext.formats.lines import stream_lines
 
-    name = "standard input"
-    stream = PlainLines(cast(BufferedIOBase, sys.stdin.buffer), name, args.encoding)
+    stream = PlainLines(cast(BufferedIOBase, sys.stdin.buffer), args.encoding)
     quiet = sys.stdout.isatty() or not sys.stderr.isatty()
     with tqdm(desc="translating", unit=" lines", delay=2, disable=quiet) as progress:
-        for block in stream_lines(stream, name, args.encoding):
+        for block in stream_lines(stream, "standard input", args.encoding):
             if args.json:
                 _print(map(_json, translator.review(block, args.beam, args.lenpen)))
             elif args.quality:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from fairseq_ext.formats.documents.base import Document, line_end, splice
-from fairseq_ext.formats.documents.wrapping import columns, ends_sentence, words, wrap
+from fairseq_ext.formats.documents.wrapping import columns, continues, ends_sentence, words, wrap
 
 _LINE = re.compile(r"[^\r\n]+")
 _MARGIN = re.compile(r"\s*(?:(?:[-*+•]|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?) +)?")
@@ -59,8 +59,9 @@ def _margin(line: str) -> str:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Whether the lines are whole sentences, cut wherever the next word would hardly have fitted.
+    """Whether the lines are whole sentences that were cut to fit a width.
 
+    They are if each plainly continues the last, or if the next word would hardly have fitted.
     A file with a sentence on each line doesn't look like that, with or without full stops.
     """
     if len(lines) < 2 or not ends_sentence(lines[-1]) or all(map(ends_sentence, lines)):
@@ -68,6 +69,9 @@ def _is_wrapped(lines: list[str]) -> bool:
     if len(set(map(_margin, lines[1:]))) > 1 or any("\t" in line.strip() for line in lines):
         return False
     width = max(map(columns, lines))
+    begins_sentence = lines[0].removeprefix(_margin(lines[0]))[:1].isupper()
+    if begins_sentence and width <= _WIDTHS[-1] and all(starmap(continues, pairwise(lines))):
+        return True
     return width in _WIDTHS and all(
         columns(f"{line} {words(following.lstrip())[0]}") > _FULL * width
         for line, following in pairwise(lines)

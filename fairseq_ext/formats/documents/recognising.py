@@ -37,8 +37,8 @@ _SIGNS = {
 class PlainLines(BufferedIOBase):
     """Passes a stream on as it arrives, and raises once its first 32 kB show a document."""
 
-    def __init__(self, stream: BufferedIOBase, name: str, encoding: str) -> None:
-        self._stream, self._name, self._encoding = stream, name, encoding
+    def __init__(self, stream: BufferedIOBase, encoding: str) -> None:
+        self._stream, self._encoding = stream, encoding
         self._head = b""
 
     def read1(self, size: int = -1, /) -> bytes:
@@ -54,6 +54,6 @@ class PlainLines(BufferedIOBase):
         for kind, sign in _SIGNS.items():
             if re.search(sign, text, re.MULTILINE):
                 raise InputError(
-                    f"{self._name} holds {kind}, which would be corrupted line by line. "
+                    f"this looks like {kind}, which would be corrupted line by line. "
                     "Give the file by name: fairseq-ext translate MODEL FILE --out PATH"
                 )

@@ -9,7 +9,7 @@ from math import ceil
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document, line_end, splice
 from fairseq_ext.formats.documents.passages import Kind, Piece, Tag, has_letters
-from fairseq_ext.formats.documents.wrapping import columns, ends_sentence, wrap
+from fairseq_ext.formats.documents.wrapping import clauses, columns, ends_sentence, words, wrap
 
 TIMING = re.compile(r"\s*\d[\d:,.]*\s*-->\s*\d[\d:,.]*")
 _LINE = re.compile(r"(?<![^\r\n])(?!(?<=\r)\n)[^\r\n]*")
@@ -126,10 +126,18 @@ def _sentences(lines: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
 
 def _balance(pieces: list[Piece], most_lines: int) -> list[list[Piece]]:
     """Wraps a translation that is too wide into even lines, and no more than its source had."""
-    width = sum(columns(piece) for piece in pieces if isinstance(piece, str))
-    count = max(min(ceil(width / _WIDTH), most_lines), 1)
-    if count > 1:
-        for limit in range(ceil(width / count), width, max(width // 100, 1)):
-            if len(rows := list(wrap(pieces, limit))) <= count:
+    total = _width(pieces)
+    count = min(ceil(total / _WIDTH), most_lines)
+    if count <= 1:
+        return [pieces]
+    even = ceil(total / count)
+    for cut, widest in ((clauses, max(even, _WIDTH)), (words, total)):
+        for limit in range(even, widest + 1, max(total // 100, 1)):
+            rows = list(wrap(pieces, limit, cut))
+            if len(rows) <= count and max(map(_width, rows)) <= limit:
                 return rows
     return [pieces]
+
+
+def _width(pieces: list[Piece]) -> int:
+    return sum(columns(piece) for piece in pieces if isinstance(piece, str))

@@ -1,6 +1,6 @@
 """Tells whether a line ends in mid-sentence, and wraps a translation as its source was wrapped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import regex
 
@@ -12,6 +12,7 @@ _NO_COLUMN = regex.compile(r"[\p{Mn}\p{Me}\p{Cf}]")
 _PLACE_TO_WRAP = regex.compile(
     r"(?<=[^ ] +)(?=[^ ])|(?<=[\p{Han}，。、；：！？])(?=[\p{Han}（“《「])"
 )
+_PLACE_TO_PAUSE = regex.compile(r"(?<=[^ ] +)(?=[^ ])|(?<=[，。、；：！？])(?=\p{Han})")
 _STOP = regex.compile(r"""[.!?:…。！？：؟۔᠃]["'\p{Pe}\p{Pf}]*\s*$""")
 
 
@@ -46,7 +47,14 @@ def words(text: str) -> list[str]:
     return _PLACE_TO_WRAP.split(text)
 
 
-def wrap(pieces: list[Piece], width: int) -> Iterator[list[Piece]]:
+def clauses(text: str) -> list[str]:
+    """Like `words`, but Chinese is cut only after punctuation, so never inside a word."""
+    return _PLACE_TO_PAUSE.split(text)
+
+
+def wrap(
+    pieces: list[Piece], width: int, cut: Callable[[str], list[str]] = words
+) -> Iterator[list[Piece]]:
     """Fills lines of `width` columns. Tags take no room, and a longer word is not cut."""
     line: list[Piece] = []
     used = 0
@@ -54,7 +62,7 @@ def wrap(pieces: list[Piece], width: int) -> Iterator[list[Piece]]:
         if isinstance(piece, Tag):
             line.append(piece)
             continue
-        for index, word in enumerate(words(piece)):
+        for index, word in enumerate(cut(piece)):
             if index and used + columns(word.rstrip(" ")) > width:
                 yield [*line[:-1], str(line[-1]).rstrip(" ")]
                 line, used = [], 0
