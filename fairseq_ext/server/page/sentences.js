@@ -37,7 +37,7 @@ export function sentenceRow(sentence, view) {
   const side = (text, name) => {
     const terms = sentence.terms.map((term) => term[name]);
     const pieces = highlight(text, terms, (part) => make("mark.term", {}, part));
-    return setScript(make(`p.text.${name}`, {}, pieces), view[name]);
+    return setScript(make(`p.text.${name}`, {}, pieces.flatMap(dimTags)), view[name]);
   };
   const row = make(
     "li.sentence",
@@ -65,6 +65,13 @@ export function sentenceRow(sentence, view) {
   );
   row.classList.toggle("doubtful", sentence.reasons.length > 0);
   return row;
+}
+
+/** Sets apart the tags that stand for a document's formatting. */
+function dimTags(piece) {
+  if (typeof piece !== "string") return piece;
+  const parts = piece.split(/(<[gx] id="\d+"\/?>|<\/g>)/);
+  return parts.map((part, index) => (index % 2 ? make("bdi.tag", { dir: "ltr" }, part) : part));
 }
 
 function meter({ confidence }) {
