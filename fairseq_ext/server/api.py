@@ -32,7 +32,10 @@ _FILE_CHARACTERS = 20  # times as many as a text may have
 class Api:
     def __init__(self, directions: Sequence[Direction], settings: Settings) -> None:
         self._catalogue, self._settings = Catalogue(directions), settings
-        self._batcher, self._downloads = Batcher(), Downloads()
+        self._batchers = {
+            each: Batcher(getattr(each.translator, "concurrency", 1)) for each in directions
+        }
+        self._downloads = Downloads()
         self._queue = Places(settings.max_queue, "requests")
         self._files = Places(_MOST_FILES, "files")
 
@@ -77,7 +80,7 @@ class Api:
         direction = self._catalogue.choose(asked.source, asked.target, asked.q)
         lines = _LINE_BREAK.split(asked.q)[::2]
         with self._queue.take():
-            reviews = await self._batcher.map(direction.review, lines, request.is_disconnected)
+            reviews = await self._review_lines(request, direction, lines)
         return JSONResponse({"lines": reviews})
 
     async def translate_file(self, request: Request) -> Response:
@@ -111,7 +114,7 @@ class Api:
             raise InputError("q and s must both hold text, in the same number of lines")
         with self._queue.take():
             try:
-                await self._batcher.call(direction.correct, zip(sources, targets, strict=True))
+                await asyncio.to_thread(direction.correct, zip(sources, targets, strict=True))
             except OSError as error:
                 raise HTTPException(507, f"can't write to the memory: {error.strerror}") from None
         return JSONResponse({"success": True})
@@ -158,12 +161,24 @@ class Api:
         if (length := max(sum(map(len, texts)), len(texts))) > limit:
             raise HTTPException(413, f"the text has {length:,} characters; the limit is {limit:,}")
 
+    async def _translate_lines(
+        self, request: Request, direction: Direction, lines: list[str]
+    ) -> list[str]:
+        batcher = self._batchers[direction]
+        return await batcher.map(direction.translate, lines, request.is_disconnected)
+
+    async def _review_lines(
+        self, request: Request, direction: Direction, lines: list[str]
+    ) -> list[dict[str, Any]]:
+        batcher = self._batchers[direction]
+        return await batcher.map(direction.review, lines, request.is_disconnected)
+
     async def _translate_texts(
         self, request: Request, direction: Direction, texts: list[str]
     ) -> list[str]:
         split = list(map(_LINE_BREAK.split, texts))  # lines, with the breaks between them
         lines = [line for parts in split for line in parts[::2]]
-        found = iter(await self._batcher.map(direction.translate, lines, request.is_disconnected))
+        found = iter(await self._translate_lines(request, direction, lines))
         for parts in split:
             parts[::2] = [next(found) for _ in parts[::2]]
         return list(map("".join, split))
@@ -177,7 +192,7 @@ class Api:
 
         documents = await asyncio.to_thread(list, map(read, texts))
         lines = [line for document in documents for line in document.lines]
-        found = iter(await self._batcher.map(direction.translate, lines, request.is_disconnected))
+        found = iter(await self._translate_lines(request, direction, lines))
 
         def write(document: Document) -> str:
             return document.translated([next(found) for _ in document.lines]).decode("utf-8-sig")
@@ -202,10 +217,10 @@ class Api:
 
         answer: dict[str, object] = {}
         if asked.review:
-            reviews = await self._batcher.map(direction.review, lines, request.is_disconnected)
+            reviews = await self._review_lines(request, direction, lines)
             found, answer["lines"] = list(map(itemgetter("translation"), reviews)), reviews
         else:
-            found = await self._batcher.map(direction.translate, lines, request.is_disconnected)
+            found = await self._translate_lines(request, direction, lines)
         token = self._downloads.add(await asyncio.to_thread(document.translated, found))
         new_name = quote(f"{name.stem}.{direction.target.code}{name.suffix}", safe="")
         answer["translatedFileUrl"] = f"{request.base_url}download_file/{token}/{new_name}"

@@ -9,6 +9,7 @@ from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import FileResponse
@@ -29,6 +30,13 @@ _REFUSALS = {
     413: "The text or file is too large.",
     429: "The queue is full. Try again after `Retry-After` seconds.",
 }
+
+
+class _DirectRoute(APIRoute):
+    """Hands an endpoint its request, sparing each call FastAPI's search for dependencies."""
+
+    def get_route_handler(self) -> Callable[..., Any]:
+        return self.endpoint
 
 
 def create_app(directions: Sequence[Direction], settings: Settings) -> FastAPI:
@@ -57,12 +65,15 @@ def create_app(directions: Sequence[Direction], settings: Settings) -> FastAPI:
         (api.suggest, schemas.SuggestRequest, schemas.Success),
         (api.detect, schemas.DetectRequest, list[schemas.Detection]),
     ):
-        app.post(
+        app.router.add_api_route(
             f"/{endpoint.__name__}",
+            endpoint,
+            methods=["POST"],
+            route_class_override=_DirectRoute,
             response_model=answer,
             responses=refusals,
             openapi_extra=documented(body),
-        )(endpoint)
+        )
     app.get("/languages", response_model=list[schemas.LanguageInfo])(api.languages)
     app.post("/languages", include_in_schema=False)(api.languages)  # as older clients ask
     app.get("/download_file/{token}/{name}")(api.download_file)

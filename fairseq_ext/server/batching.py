@@ -1,10 +1,12 @@
-"""Gathers the lines of concurrent requests into batches for the one thread that translates."""
+"""Gathers the lines of concurrent requests into batches."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from starlette.exceptions import HTTPException
@@ -15,6 +17,7 @@ Work = Callable[[list[str]], Sequence[_Result]]
 
 #: The most characters in a batch: enough for full speed, and a fraction of a second's work.
 _BATCH = 8000
+_PATIENCE = 0.004  # seconds
 
 
 class Places:
@@ -42,16 +45,19 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    """Never waits for company: a batch is whatever arrived while the last was translated."""
+    """Runs batches on `threads` threads.
 
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "translating")
+    A lone request starts at once. Under load, a free thread waits a moment for its share of the
+    requests, because the clients that it has just answered are about to send their next ones.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._threads, self._pool = threads, ThreadPoolExecutor(threads, "translating")
         self._waiting: deque[_Job] = deque()
-        self._draining: asyncio.Task[None] | None = None
-
-    async def call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """Run a function on the translating thread, between two batches."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+        self._running: set[asyncio.Task[None]] = set()
+        self._unfinished = 0  # jobs that are waiting or running
+        self._share = 1  # jobs for each thread, when a batch last ended
+        self._timer: asyncio.TimerHandle | None = None
 
     async def map(
         self, work: Work[_Result], lines: list[str], abandoned: Callable[[], Awaitable[bool]]
@@ -63,14 +69,29 @@ class Batcher:
             if results and await abandoned():
                 raise ClientDisconnect
             self._waiting.append(job := _Job(work, part, asyncio.Future()))
-            if not self._draining or self._draining.done():
-                self._draining = asyncio.create_task(self._drain())
+            self._unfinished += 1
+            self._dispatch()
             results += await job.done
         return results
 
-    async def _drain(self) -> None:
-        while self._waiting:
-            await self._run(self._next_batch())
+    def _dispatch(self, has_waited: bool = False) -> None:
+        while self._waiting and len(self._running) < self._threads:
+            loop = asyncio.get_running_loop()
+            if len(self._waiting) < self._share and not has_waited:
+                self._timer = self._timer or loop.call_later(_PATIENCE, self._dispatch, True)
+                return
+            if self._timer:
+                self._timer.cancel()
+            self._timer, has_waited = None, False
+            batch = self._next_batch()
+            self._running.add(task := loop.create_task(self._run(batch)))
+            task.add_done_callback(partial(self._finish, len(batch)))
+
+    def _finish(self, jobs: int, task: asyncio.Task[None]) -> None:
+        self._running.remove(task)
+        self._share = math.ceil(self._unfinished / self._threads)
+        self._unfinished -= jobs
+        self._dispatch()
 
     def _next_batch(self) -> list[_Job]:
         """Take the oldest job, and as many others for the same work as there is room for."""
@@ -86,8 +107,9 @@ class Batcher:
         return batch
 
     async def _run(self, batch: list[_Job]) -> None:
+        lines = [line for job in batch for line in job.lines]
         try:
-            results = await self.call(batch[0].work, [x for job in batch for x in job.lines])
+            results = await asyncio.wrap_future(self._pool.submit(batch[0].work, lines))
         except Exception as error:
             if len(batch) > 1:  # One request's text must not fail the others.
                 for job in batch:

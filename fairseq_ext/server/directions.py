@@ -1,8 +1,9 @@
 """The directions that a server translates in, each with its memory and glossary."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from fairseq_ext.errors import InputError
@@ -18,10 +19,11 @@ Pair = tuple[Language, Language]
 
 @dataclass(frozen=True, eq=False)
 class Direction:
-    """A translator and the file that takes its corrections. Use it from one thread only."""
+    """A translator and the file that takes its corrections."""
 
     translator: Translator
     corrections: Corrections | None = None
+    _correcting: Lock = field(default_factory=Lock)
 
     @property
     def source(self) -> Language:
@@ -52,9 +54,10 @@ class Direction:
     def correct(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Store each pair on disk, and only then use it."""
         assert self.corrections and self.translator.memory is not None
-        for pair in pairs:
-            self.corrections.add(*pair)
-            self.translator.memory.add(*pair)
+        with self._correcting:  # so that the file and the memory agree on which is the latest
+            for pair in pairs:
+                self.corrections.add(*pair)
+                self.translator.memory.add(*pair)
 
 
 def load_directions(
