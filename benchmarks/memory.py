@@ -126,8 +126,12 @@ class Experiment:
         terms = sum(len(glossary.find(line)) for line in lines) / len(lines)
         print(f"{len(lines):,} lines, with {terms:.1f} terms each")
 
-        cases = {"neither": (None, None), "memory": (memory, None)}
-        cases |= {"glossary": (None, glossary), "both": (memory, glossary)}
+        cases = {
+            "neither": (None, None),
+            "memory": (memory, None),
+            "glossary": (None, glossary),
+            "both": (memory, glossary),
+        }
         seconds = defaultdict(list)
         for _ in range(rounds):
             for name, files in cases.items():

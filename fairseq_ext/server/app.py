@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from fairseq_ext.errors import InputError
@@ -40,7 +40,7 @@ class _DirectRoute(APIRoute):
 
 
 def create_app(directions: Sequence[Direction], settings: Settings) -> FastAPI:
-    async def refuse(_: object, error: Exception) -> object:
+    async def refuse(_: object, error: Exception) -> Response:
         return refusal(
             error if isinstance(error, HTTPException) else HTTPException(400, str(error))
         )

@@ -1,6 +1,7 @@
 """The rows of a translation memory or glossary, as we read them and as we write them."""
 
 import re
+from codecs import BOM_UTF8
 from itertools import compress
 from pathlib import Path
 
@@ -37,11 +38,13 @@ def read_pairs(
 ) -> tuple[list[str], list[str]]:
     """Read the sources and targets of the rows that have both, without surrounding spaces.
 
-    With `check`, refuse a file that isn't written in the two languages' scripts.
+    With `check`, refuse a file that isn't written in the two languages' scripts, unless its
+    header is their tags. Then it may be a memory that holds only a correction or two.
     """
     if (rows := read_own_rows(path, source, target)) is not None:
         sides = [row.partition("\t")[0] for row in rows], [row.partition("\t")[2] for row in rows]
     else:
+        check = check and _first_row(path).removeprefix(BOM_UTF8) != header(source, target).encode()
         corpus = read_corpus(path, source, target, encoding, check)
         sides = corpus.sources, corpus.targets
     sources, targets = (list(map(from_cell, side)) for side in sides)
@@ -61,11 +64,14 @@ def read_own_rows(path: Path, source: Language, target: Language) -> list[str] |
 
     Such a file is always UTF-8, and its few rows need not look like their languages.
     """
-    if not path.is_file():
+    if _first_row(path) != BOM_UTF8 + header(source, target).encode():
         return None
-    expected = f"\ufeff{header(source, target)}\n".encode()
-    with path.open("rb") as stream:
-        if stream.read(len(expected)) != expected:
-            return None
     rows = [row for row in read_lines(path)[1:] if row.strip()]
     return rows if all(map(is_plain, rows)) else None
+
+
+def _first_row(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as stream:
+        return stream.readline(100).rstrip(b"\r\n")

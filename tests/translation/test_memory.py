@@ -119,6 +119,15 @@ def test_a_row_without_a_translation_is_no_entry(tmp_path):
     assert [*map(Memory.load([path], EN, ZH).find, ["Save", "Quit"])] == ["保存", None]
 
 
+@pytest.mark.parametrize("start", ["", "th\tzh", "th\tzh\r\n", "\ufeffth\tzh\r\n"])
+def test_a_memory_with_no_rows_takes_corrections(tmp_path, start):
+    (path := tmp_path / "m.tsv").write_bytes(start.encode())
+    corrections = Corrections(path, TH, ZH, "utf-8")
+    assert (corrections.path, len(Memory.load([path], TH, ZH))) == (path, 0)
+    corrections.add("OK", "OK!")
+    assert Memory.load([path], TH, ZH).find("OK") == "OK!"
+
+
 def test_a_missing_memory_is_created_and_loads_whatever_is_corrected(tmp_path):
     corrections = Corrections(path := tmp_path / "new.tsv", TH, ZH, "gb18030")
     assert len(Memory.load([path], TH, ZH, "gb18030")) == 0
@@ -149,6 +158,12 @@ def test_a_plain_tsv_takes_corrections_at_its_end(tmp_path, before, added):
         ("m.tsv", '"Say ""hi"""\t打招呼\nSave\t保存\n', "utf-8"),
         ("m.tsv", "Quit\t退出\rSave\t保存\r", "utf-8"),
         ("m.tsv", "Save\t保存\n", "gb18030"),
+        (
+            "m.tmx",
+            '<tmx version="1.4"><header/><body><tu><tuv xml:lang="en"><seg>Save</seg></tuv>'
+            '<tuv xml:lang="zh-CN"><seg>保存</seg></tuv></tu></body></tmx>',
+            "utf-8",
+        ),
         ("m.jsonl", '{"en": "Save", "zh": "保存"}\n', "utf-8"),
     ],
 )

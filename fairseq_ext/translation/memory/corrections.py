@@ -21,7 +21,9 @@ from fairseq_ext.translation.pairs import (
 def companion(memory: Path, source: Language, target: Language) -> Path:
     """Name the file that holds the corrections to a memory that can't take them itself."""
     name = memory.name.replace(".", "_")  # or `.tmx` would seem to name the companion's format
-    return memory.with_name(f"{name}.corrections.{source.code}-{target.code}.tsv")
+    # Only traditional Mongolian is told by its script, so `mn` and `mn-Cyrl` share corrections.
+    codes = (side.tag if side.script == "Mong" else side.code for side in (source, target))
+    return memory.with_name(f"{name}.corrections.{'-'.join(codes)}.tsv")
 
 
 class Corrections:
@@ -71,6 +73,8 @@ class Corrections:
         except InputError:
             return False
         rows = [row for row in read_lines(path) if row.strip()]
+        if rows == [header(*self._languages)]:
+            return True
         with path.open("rb") as stream:
             ends_in_lf = b"\r" not in stream.readline().rstrip(b"\r\n")
         last = tuple(map(from_cell, rows[-1].split("\t")))
