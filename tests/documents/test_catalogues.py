@@ -133,6 +133,7 @@ def test_a_target_mirrors_its_source(content):
         ("", '<target state="needs-review-translation">好</target>', True),
         (' approved="yes"', "<target>good</target>", True),
         (' translate="no"', "", True),
+        ("", '<target state="final"><x id="1"/></target>', True),
         ("", "<target>good</target>", False),
         ("", '<target state="new">旧</target>', False),
         ("", "<target/>", False),

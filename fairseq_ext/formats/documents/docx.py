@@ -132,15 +132,15 @@ class Word(Document):
     def _fill(self, parent: Element, usual: Element, pieces: list[Piece]) -> None:
         """Replaces a paragraph's content. What isn't text is moved, as it may hold paragraphs."""
         _empty(parent)
-        model = usual
+        formats = [usual]
         for piece in _ungrouped(pieces):
             if isinstance(piece, str):
                 for text, is_complex in self._styler.stretches(piece):
-                    run = etree.SubElement(parent, model.tag)
-                    run.append(self._styler.run_properties(model, is_complex))
+                    run = etree.SubElement(parent, usual.tag)
+                    run.append(self._styler.run_properties(formats[-1], is_complex))
                     etree.SubElement(run, namespace(run) + "t", {XML_SPACE: "preserve"}).text = text
             elif isinstance(value := piece.value, _Format):
-                model = value.run if piece.kind is Kind.OPEN else usual
+                formats = [*formats, value.run] if piece.kind is Kind.OPEN else formats[:-1]
             elif isinstance(value, _InRun):
                 run = etree.SubElement(parent, value.run.tag, value.run.attrib)
                 run.extend(map(deepcopy, value.run.findall(namespace(run) + "rPr")))

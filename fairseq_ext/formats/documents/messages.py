@@ -7,7 +7,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document
 from fairseq_ext.formats.documents.passages import Kind, Piece, Tag
 from fairseq_ext.formats.documents.wrapping import columns, continues
-from fairseq_ext.text.languages import canonical_code
+from fairseq_ext.text.languages import canonical_code, get_language
 
 _LINE_END = re.compile(r"([\n\r\v\f\a\b]\s*)")
 # The options that begin a row of a program's help, and the gaps between the columns of a table.
@@ -41,10 +41,12 @@ def _cells(line: str) -> Iterator[Piece]:
 
 def needs_label(document: Document, declared: str, has_translations: bool) -> bool:
     """Whether a file's target language must be set. Two languages are never mixed in one file."""
-    code = canonical_code(re.split("[@.]", declared)[0])
-    if code and code != document.target.code and has_translations:
+    name = re.split("[@.]", declared)[0]
+    target = document.target
+    is_target = canonical_code(name) == target.code and get_language(name).matches(target)
+    if name and not is_target and has_translations:
         raise InputError(
             f"{document.name} holds translations into {declared}, "
-            f"but the model translates into {document.target.tag}"
+            f"but the model translates into {target.tag}"
         )
-    return code != document.target.code
+    return not is_target

@@ -50,7 +50,7 @@ class Catalogue(Document):
         if is_new:
             file.settargetlanguage(self.target.code)
         count, rule = file.getheaderplural()
-        if rule and str(count).isdecimal() and not (is_new and declared):
+        if rule and str(count).isdecimal() and (has_translations or not is_new):
             if not 1 <= int(count) <= _MOST_FORMS:
                 raise InputError(f"{self.name}: Plural-Forms can't have nplurals={count}")
             return int(count)

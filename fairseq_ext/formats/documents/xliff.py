@@ -53,12 +53,13 @@ class Xliff(Document):
 
     def _is_finished(self, unit: Element) -> bool:
         target = unit.find(self._namespace + "target")
-        if target is None or not (text := "".join(target.itertext()).strip()):
-            return False
+        if unit.get("approved") == "yes" or target is None:
+            return unit.get("approved") == "yes"
+        text = "".join(target.itertext()).strip()
         state = (unit if self._is_version_2 else target).get("state", "initial")
         if state == "initial":  # Many tools begin with a copy of the source.
-            return text != "".join(self._source(unit).itertext()).strip()
-        return state not in ("new", "needs-translation")
+            return text not in ("", "".join(self._source(unit).itertext()).strip())
+        return bool(text or len(target)) and state not in ("new", "needs-translation")
 
     def write(self) -> bytes:
         for unit, language, passage in self._entries:
@@ -97,7 +98,7 @@ class Xliff(Document):
 
 
 def _is_translatable(unit: Element) -> bool:
-    if unit.get("approved") == "yes" or unit.get("restype") == "x-gettext-domain-header":
+    if unit.get("restype") == "x-gettext-domain-header":
         return False
     answers = (element.get("translate") for element in (unit, *unit.iterancestors()))
     return next(filter(None, answers), "yes") != "no"
