@@ -20,7 +20,7 @@ from fairseq_ext.server.batching import Batcher, Places
 from fairseq_ext.server.catalogue import AUTO, Catalogue
 from fairseq_ext.server.directions import Direction
 from fairseq_ext.server.downloads import KEPT_MINUTES, Downloads
-from fairseq_ext.server.forms import read_fields
+from fairseq_ext.server.forms import MOST_TEXTS, read_fields
 from fairseq_ext.server.settings import Settings
 from fairseq_ext.translation.documents import SUFFIXES, read_document
 
@@ -43,6 +43,8 @@ class Api:
         """Translate a text or a list of texts, using the server's memory and glossary."""
         asked = await read_fields(request, schemas.TranslateRequest, self._settings.api_key)
         texts = [asked.q] if isinstance(asked.q, str) else asked.q
+        if len(texts) > MOST_TEXTS:
+            raise HTTPException(413, f"a request may have up to {MOST_TEXTS:,} texts")
         self._check_length(texts)
         translations, detections = list(texts), []
         chosen: dict[Direction, list[int]] = defaultdict(list)
@@ -158,7 +160,7 @@ class Api:
 
     def _check_length(self, texts: list[str], times: int = 1) -> None:
         limit = times * self._settings.max_characters
-        if (length := max(sum(map(len, texts)), len(texts))) > limit:
+        if (length := sum(map(len, texts))) > limit:
             raise HTTPException(413, f"the text has {length:,} characters; the limit is {limit:,}")
 
     async def _translate_lines(

@@ -96,12 +96,14 @@ def listen(settings: Settings) -> socket.socket:
     """Take the port, so that one in use is noticed before any model is loaded."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0]
         raise InputError(
             f"can't listen on {settings.host}, port {settings.port}: {reason}"
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    return listener
 
 
 def create_server(app: FastAPI) -> uvicorn.Server:

@@ -1,6 +1,7 @@
 """Reads a request's fields from JSON, a form or its URL, as LibreTranslate does."""
 
 import json
+import sys
 from hmac import compare_digest
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -16,7 +17,8 @@ _Body = TypeVar("_Body", bound=Keyed)
 _JSON, _FORM, _MULTIPART = (
     "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
 )  # fmt: skip
-_MOST_FIELDS = 10_000
+MOST_TEXTS = 10_000
+_MOST_FIELDS = 2 * MOST_TEXTS
 
 
 def documented(body: type[Keyed]) -> dict[str, Any]:
@@ -50,7 +52,9 @@ async def _fields(request: Request) -> dict[str, Any]:
     kind = request.headers.get("content-type", "").lower()
     items: list[tuple[str, Any]] = _decode(request.scope["query_string"])
     if kind.startswith(_MULTIPART):
-        items += (await request.form(max_files=1, max_fields=_MOST_FIELDS)).multi_items()
+        # The guard has limited the size already.
+        form = await request.form(max_files=1, max_fields=_MOST_FIELDS, max_part_size=sys.maxsize)
+        items += form.multi_items()
     elif (content := await request.body()).startswith(b"{") or kind.startswith(_JSON):
         if not isinstance(fields := json.loads(content), dict):
             raise ValueError

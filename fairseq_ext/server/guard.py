@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import traceback
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -56,7 +57,8 @@ class Guard:
         try:
             headers = dict(scope["headers"])
             self._check_sender(headers)
-            await self._app(scope, self._limited(scope, headers, receive), send_with_headers)
+            limited = await self._limited(scope, headers, receive)
+            await self._app(scope, limited, send_with_headers)
         except HTTPException as error:
             await refusal(error)(scope, receive, send_with_headers)
         except Exception as error:
@@ -87,7 +89,9 @@ class Guard:
         except ValueError:
             return False
 
-    def _limited(self, scope: Scope, headers: dict[bytes, bytes], receive: Receive) -> Receive:
+    async def _limited(
+        self, scope: Scope, headers: dict[bytes, bytes], receive: Receive
+    ) -> Receive:
         """Refuse a large body by its declared length, or else as soon as it passes the limit."""
         if scope["path"].rstrip("/") == "/translate_file":
             limit = self._settings.max_file_megabytes * 10**6
@@ -107,9 +111,21 @@ class Guard:
                 raise HTTPException(408, "the request stopped arriving") from None
             left -= len(received.get("body", b""))
             if left < 0:
+                if received.get("more_body"):
+                    await _discard_body(receive)
                 raise HTTPException(413, message)
             return received
 
         if declared > left:
+            if b"expect" not in headers:
+                await _discard_body(receive)
             raise HTTPException(413, message)
         return receive_limited
+
+
+async def _discard_body(receive: Receive) -> None:
+    """Let a client finish sending, for a second. Many read no answer until they have."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            while (await receive()).get("more_body"):
+                pass

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from urllib.error import HTTPError
 
 import pytest
 from helpers import lines
@@ -27,6 +28,8 @@ def test_libretranslatepy_works_unchanged():
     with serving(direction(), direction("th"), api_key=KEY) as client:
         api = LibreTranslateAPI(str(client.base_url), KEY)
         assert api.translate("a & b = 100% + c", "en", "zh") == "A & B = 100% + C"
+        with pytest.raises(HTTPError, match="413"):  # and not a broken pipe
+            api.translate("a" * 8_000_000, "en", "zh")
         assert api.detect("สวัสดี") == [{"language": "th", "confidence": 100}]
         assert [(each["code"], each["name"], each["targets"]) for each in api.languages()] == [
             ("en", "English", ["zh"]),
@@ -89,6 +92,7 @@ def test_a_file_is_translated_and_downloaded_as_an_attachment(client):
         ("translate", {"content": "q=%ff&source=en&target=zh"}, 400, "UTF-8"),
         ("translate", {"json": {"q": ["a" * 10_001] * 2, **EN_ZH}}, 413, "limit is 20,000"),
         ("translate", {"json": {"q": "\n" * 20_001, **EN_ZH}}, 413, "limit is 20,000"),
+        ("translate", {"json": {"q": [""] * 10_001, **EN_ZH}}, 413, "10,000 texts"),
         ("translate", {"content": "a" * 300_000}, 413, "20,000 characters"),
         ("detect", {"content": iter([b"a" * 100_000] * 3)}, 413, "20,000 characters"),
         ("translate_file", {"data": EN_ZH, "files": {"x": ("a", b"")}}, 400, "missing file"),

@@ -3,7 +3,7 @@
 import { highlight, make, setScript } from "./elements.js";
 import { say } from "./strings.js";
 
-const DOUBTFUL_BELOW = 0.5;
+const DOUBTFUL_BELOW = 50; // per cent of confidence
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 /**
@@ -21,7 +21,7 @@ export function listSentences(lines, whole) {
       number: ++number,
       terms: line.terms.filter((term) => sentence.source.includes(term.source)),
       reasons: [
-        ...(sentence.confidence < DOUBTFUL_BELOW ? ["low_confidence"] : []),
+        ...(Math.round(100 * sentence.confidence) < DOUBTFUL_BELOW ? ["low_confidence"] : []),
         ...sentence.flags,
       ],
     })),
