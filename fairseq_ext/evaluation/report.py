@@ -93,7 +93,8 @@ class Report:
         cells = [[f"{bleu:.1f}{_bar(0, bleu / top)}" for bleu in column] for column in columns]
         yield "<h2>BLEU by length</h2>"
         yield self._figures(headings, cells)
-        yield '<div class="note">Tokens in the reference, and in brackets the sentences.</div>'
+        note = "Headings give the tokens in a reference, and in brackets the number of sentences."
+        yield f'<div class="note">{note}</div>'
 
     def _sentences(self, metrics: Metrics) -> Iterator[str]:
         scores = np.array(
