@@ -207,6 +207,17 @@ def test_a_stage_sees_the_variables_that_the_script_sets(tmp_path):
     assert lines(tmp_path / "seen") == ["7"]
 
 
+def test_the_documented_recipe_runs_where_it_cannot_fork(tmp_path):
+    page = (ROOT / "docs/recipes.md").read_text("utf-8")
+    example = page[page.index("#!/usr") : page.index("finish\n")] + "finish"
+    example = example.replace('$(dirname "$0")', f"{ROOT}/recipes")
+    example = example.replace("\nprepare", "\nexport CUDA_VISIBLE_DEVICES=\nprepare")
+    corpus = write(tmp_path / "c.tsv", map("\t".join, PAIRS))
+    options = "-sen", "-tzh", "--train", corpus, "--out", tmp_path, "--size=24", "--updates=1"
+    assert "| LSTM " in run("bash", write(tmp_path / "mine.sh", [example]), *options)
+    assert "--hidden-size 24 " in (tmp_path / "repeat.sh").read_text("utf-8")
+
+
 def test_leaving_a_job_stops_it_and_a_failure_is_raised():
     waiting = partial(os.execvp, "sh", ["sh", "-c", "echo $$; exec sleep 1000"])
     with Processes().output_of(waiting) as output:

@@ -105,5 +105,7 @@ def _work(job: Job, output: Connection) -> None:
 
 
 def _run_fairseq(command: list[str]) -> None:
+    if "fairseq_ext.tasks" not in sys.modules:  # There is no import to save.
+        os.execvp(command[0], command)
     sys.argv = command
     import_module(_FAIRSEQ[command[0]]).cli_main()
