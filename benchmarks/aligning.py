@@ -115,14 +115,18 @@ def scaling(data: Path, folder: Path) -> None:
     """The whole command, on sentences from lectures, damaged as NTREX is."""
     sides = (read_lines(data / "coursera-en-zh" / f"train.{code}") for code in ("en", "zh"))
     pairs = list(zip(*sides, strict=True))
+    command = ["fairseq-ext", "align", "-s", "en", "-t", "zh", "--encoder"]
+    few = saved(damaged(pairs[:50], ("en", "zh"), 1).sides, folder)
+    measure([*command, "none", *few, "--links"])  # The first run compiles the search.
     print("| sentences | encoder | CPU s | peak MB | F1 |")
     for encoder in ("none", DEFAULT_SENTENCE_ENCODER):
         for size in _BOOK_SIZES:
             document = damaged(pairs[:size], ("en", "zh"), 1)
-            command = ["fairseq-ext", "align", "-s", "en", "-t", "zh", "--encoder", encoder]
             links = folder / "links"
             before = _children_seconds()
-            run = measure([*command, *saved(document.sides, folder), "--links", "--out", links])
+            run = measure(
+                [*command, encoder, *saved(document.sides, folder), "--links", "--out", links]
+            )
             seconds = _children_seconds() - before
             *_, f1 = strict_scores([document.gold], [parse_links(read_lines(links))])
             cells = f"{size:,} | {encoder} | {seconds:.0f} | {run.peak_megabytes:,.0f} | {f1:.3f}"

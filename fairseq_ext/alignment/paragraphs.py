@@ -42,7 +42,11 @@ def find_paragraphs(lines: Sequence[str], language: Language) -> list[str]:
         if not text:
             continue
         room = width - ruler(above.rstrip())
-        is_full = room - ruler(words(text)[0]) < (1 - _FULL) * width
+        # Some programs wrap only at spaces, and so leave lines of Chinese half empty.
+        is_ragged = room < 0.7 * width and not ends_sentence(before)
+        is_full = (
+            room - ruler((text.split() if is_ragged else words(text))[0]) < (1 - _FULL) * width
+        )
         if (
             not before
             or not is_full

@@ -48,6 +48,11 @@ _MARKS = {
 _LAST_MARK = regex.compile(
     "(?r)(?:" + "|".join(f"(?P<{x.name}>{_MARKS[x]})" for x in _MARKS) + r")[\s)）\]]*$"
 )
+_QUOTED_BREAK = regex.compile(
+    r"""(?<=[。！？]|\p{Han}[!?]) [ ]? (?=[\p{L}\d“]) (?![^《]{0,30}》)
+      | (?<=[\p{Lowercase}\p{Arabic}]{4}[.!?؟]) [ ] (?=[\p{Uppercase}\p{Arabic}])""",
+    regex.VERBOSE,
+)
 
 #: Marks a line end at which there may have been a space. Normalised text has none of its own.
 POSSIBLE_SPACE = "\u200b"
@@ -79,9 +84,16 @@ def cut_paragraphs(paragraphs: Sequence[str], language: Language) -> list[Unit]:
     return [unit for paragraph in paragraphs for unit in _cut(paragraph, language)]
 
 
+def _sentences(paragraph: str, language: Language) -> Iterator[str]:
+    """Also cuts inside quotations, which the splitter keeps whole. A cut too many can be joined
+    again by the alignment."""
+    for sentence in split_sentences(paragraph, language):
+        yield from _QUOTED_BREAK.split(sentence)
+
+
 def _cut(paragraph: str, language: Language) -> Iterator[Unit]:
     is_thai, end = language.code == "th", 0
-    for sentence in split_sentences(paragraph, language):
+    for sentence in _sentences(paragraph, language):
         start = 0
         for space in _THAI_SPACE.finditer(sentence) if is_thai else ():
             before, start = sentence[start : space.start()], space.end()
