@@ -37,7 +37,7 @@ from fairseq_ext.storage import write_lines
 from fairseq_ext.text.languages import get_language
 
 _SEEDS = range(1, 4)
-_BOOK_SIZES = 2_500, 5_000, 10_000
+_BOOK_SIZES = 1_000, 3_000, 10_000
 
 
 def remembering_encoder() -> Encoder:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
@@ -23,60 +24,73 @@ _HYPHENATED = regex.compile(r"(?r)(\p{L}+)-")
 _WORD = regex.compile(r"\p{L}+")
 
 
-def find_paragraphs(lines: Sequence[str], language: Language) -> list[str]:
-    """Normalised paragraphs. In a file that isn't wrapped, they are its lines."""
-    texts = list(map(language.normalize, lines))
-    filled = [line.rstrip() for line, text in zip(lines, texts, strict=True) if text]
-    # Programs wrap by characters or by columns, which differ in Chinese and Thai.
-    share, width, ruler = max(
-        (_wrapping(filled, ruler) for ruler in (len, columns)), key=lambda x: x[0]
-    )
-    if share < _LEAST_FULL_SHARE:
-        return list(filter(None, texts))
+class _Line(NamedTuple):
+    raw: str
+    text: str  # normalised
 
-    vocabulary = {word for text in texts for word in _WORD.findall(text.lower())}
-    paragraphs: list[list[str]] = []
-    for (above, line), (before, text) in zip(
-        pairwise(["", *lines]), pairwise(["", *texts]), strict=True
-    ):
-        if not text:
-            continue
-        room = width - ruler(above.rstrip())
-        # Some programs wrap only at spaces, and so leave lines of Chinese half empty.
-        is_ragged = room < 0.7 * width and not ends_sentence(before)
-        is_full = (
-            room - ruler((text.split() if is_ragged else words(text))[0]) < (1 - _FULL) * width
+
+class _Wrapping(NamedTuple):
+    #: Of all lines, those that fill the width and don't end a sentence.
+    share: float
+    width: int
+    ruler: Ruler
+
+    @classmethod
+    def measure(cls, lines: list[str], ruler: Ruler) -> "_Wrapping":
+        sizes = list(map(ruler, lines))
+        width = sorted(sizes)[int(0.98 * len(sizes))] if sizes else 0
+        cut = sum(
+            size > _FULL * width and not ends_sentence(line)
+            for line, size in zip(lines[:-1], sizes, strict=False)
         )
-        if (
-            not before
-            or not is_full
-            or _ITEM.match(line)
-            or (_indent(line) > _indent(above) and ends_sentence(before))
-        ):
-            paragraphs.append([text])
-        elif (head := _HYPHENATED.match(before)) and (tail := _WORD.match(text)):
+        return cls(cut / len(lines) if cut and width in _WIDTHS else 0, width, ruler)
+
+    def room(self, line: _Line) -> int:
+        return self.width - self.ruler(line.raw.rstrip())
+
+    def runs_on(self, above: _Line, line: _Line) -> bool:
+        """Whether a line begins where it does only because its first word didn't fit above."""
+        is_unfinished = not ends_sentence(above.text)
+        is_indented = _indent(line.raw) > _indent(above.raw)
+        if not above.text or _ITEM.match(line.raw) or (is_indented and not is_unfinished):
+            return False
+        # Some programs wrap only at spaces, and so leave lines of Chinese half empty.
+        is_ragged = is_unfinished and self.room(above) < 0.7 * self.width
+        first_word = (line.text.split() if is_ragged else words(line.text))[0]
+        return self.room(above) - self.ruler(first_word) < (1 - _FULL) * self.width
+
+    def gap(self, above: _Line, line: _Line) -> str:
+        """What the line end stands for. Thai may be wrapped between any two words."""
+        edges = above.text[-1] + line.text[0]
+        is_tight = self.room(above) < _LONGEST_THAI_WORD and not above.raw[-1].isspace()
+        if is_tight and _THAI.match(edges):
+            return POSSIBLE_SPACE
+        return "" if _UNSPACED.search(edges) else " "
+
+
+def find_paragraphs(raw_lines: Sequence[str], language: Language) -> list[str]:
+    """Normalised paragraphs. In a file that isn't wrapped, they are its lines."""
+    lines = [_Line(raw, language.normalize(raw)) for raw in raw_lines]
+    filled = [line.raw.rstrip() for line in lines if line.text]
+    # Programs wrap by characters or by columns, which differ in Chinese and Thai.
+    guesses = (_Wrapping.measure(filled, ruler) for ruler in (len, columns))
+    wrapping = max(guesses, key=lambda guess: guess.share)
+    if wrapping.share < _LEAST_FULL_SHARE:
+        return [line.text for line in lines if line.text]
+
+    vocabulary = {word for line in lines for word in _WORD.findall(line.text.lower())}
+    paragraphs: list[list[str]] = []
+    for above, line in pairwise([_Line("", ""), *lines]):
+        if not line.text:
+            continue
+        if not wrapping.runs_on(above, line):
+            paragraphs.append([line.text])
+        elif (head := _HYPHENATED.match(above.text)) and (tail := _WORD.match(line.text)):
             is_one_word = (head[1] + tail[0]).lower() in vocabulary
-            paragraphs[-1][-1:] = before.removesuffix("-" * is_one_word), text
-        elif (
-            _THAI.match(before[-1] + text[0])
-            and above == above.rstrip()
-            and room < _LONGEST_THAI_WORD
-        ):
-            paragraphs[-1] += POSSIBLE_SPACE, text  # Thai is wrapped between any two words.
+            paragraphs[-1][-1:] = above.text.removesuffix("-" * is_one_word), line.text
         else:
-            paragraphs[-1] += "" if _UNSPACED.search(before[-1] + text[0]) else " ", text
+            paragraphs[-1] += wrapping.gap(above, line), line.text
     return list(map("".join, paragraphs))
-
-
-def _wrapping(lines: list[str], ruler: Ruler) -> tuple[float, int, Ruler]:
-    """The share of lines that fill the width and don't end a sentence, and that width."""
-    sizes = list(map(ruler, lines))
-    width = sorted(sizes)[int(0.98 * len(sizes))] if sizes else 0
-    cut = sum(
-        size > _FULL * width and not ends_sentence(line)
-        for line, size in zip(lines[:-1], sizes, strict=False)
-    )
-    return cut / len(lines) if cut and width in _WIDTHS else 0, width, ruler
 
 
 def _indent(line: str) -> int:

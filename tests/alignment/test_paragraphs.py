@@ -72,3 +72,8 @@ def test_units_join_into_their_paragraph(code, text):
     language = get_language(code)
     if paragraph := language.normalize(text):
         assert join_units(cut_paragraphs([paragraph], language)) == paragraph
+
+
+def test_a_quotation_is_cut_into_its_sentences_but_a_title_is_not():
+    units = ["他说：“我看过《你好！春天》。", "你呢？”", "我摇摇头。"]
+    assert [unit.text for unit in cut_paragraphs(["".join(units)], get_language("zh"))] == units
