@@ -17,7 +17,7 @@ Work = Callable[[list[str]], Sequence[_Result]]
 
 #: The most characters in a batch: enough for full speed, and a fraction of a second's work.
 _BATCH = 8000
-_PATIENCE = 0.004  # seconds
+_PATIENCE = 0.01  # seconds that a thread may wait for its batch to fill
 
 
 class Places:
