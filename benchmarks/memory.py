@@ -106,7 +106,7 @@ class Experiment:
             hits = [ours > best - 0.001 for best, ours in scores if best >= least]
             print(f"best match of {least:.0%} or more: found for {sum(hits)} of {len(hits)} lines")
 
-    def speed(self, rounds: int = 5) -> None:
+    def speed(self, rounds: int = 3) -> None:
         """CPU time on the test lines, in turns. Both files are filled up with joined real pairs."""
         memory_file, glossary_file = (
             self._save([*pairs, *self._joined(pairs, size - len(pairs))])

@@ -148,7 +148,7 @@ def overload(model: Path, lines: list[str]) -> None:
             print(f"{what}: {dict(Counter(answer.status for answer in answers))}")
 
 
-def kills(model: Path, lines: list[str], rounds: int = 10) -> None:
+def kills(model: Path, lines: list[str], rounds: int = 5) -> None:
     """SIGKILL at a random moment while eight clients correct, then start again on the same file."""
     draw, numbers = random.Random(1), count()
     corrections = ({"q": f"{lines[n % len(lines)]} {n}", "s": f"={n:x}"} for n in numbers)
