@@ -6,6 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
+from fairseq_ext.errors import counted
 from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.trees import Tree, letters
@@ -26,14 +27,14 @@ class GivenTrees:
                     self._trees.setdefault(text, (spelling, sentence.place))
 
     def find(self, line: str) -> Tree:
-        """Raises `LookupError`, with a reason, if this normalised line has no tree."""
+        """Return a normalised line's tree, or raise `LookupError` with a reason."""
         if letters(line) in self._trees:
             return self._trees[letters(line)][0]
         reason = f"this sentence has no tree in {self._files}"
         for closest in get_close_matches(letters(line), self._trees, 1, 0.7):
             tree, place = self._trees[closest]
             reason += (
-                f". It has {len(self._rules.words(line))} words; the closest tree, at {place}, "
-                f"has {len(tree.words)}: {' '.join(tree.words)}"
+                f". It has {counted(len(self._rules.words(line)), 'word')}; the closest tree, "
+                f"at {place}, has {len(tree.words)}: {' '.join(tree.words)}"
             )
         raise LookupError(reason)
