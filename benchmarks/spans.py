@@ -57,7 +57,9 @@ def main() -> None:
             if (lost := lost_numbers(review["source"], review["translation"], translator.languages))
         ]
         print(f"{path}: of {len(with_placeholders)} lines with placeholders, {intact} are intact")
-        print(f"  and {unaided} needed no repair; {len(wrong)} of {len(with_numbers)} lose a number")
+        print(
+            f"  and {unaided} needed no repair; {len(wrong)} of {len(with_numbers)} lose a number"
+        )
         for lost, review in wrong:
             print(f"  {lost}: {review['source']}\n    {review['translation']}")
 

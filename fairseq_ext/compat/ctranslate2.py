@@ -1,11 +1,27 @@
-"""CTranslate2's converters, stopped before they quantise, so that we can do that ourselves."""
+"""CTranslate2's fairseq converter, stopped before it quantises, so that we can do that ourselves."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 
-def model_spec(converter: Any) -> Any:
-    """Read a converter's model into a specification with floating-point weights."""
-    spec = converter._load()
+def fairseq_spec(checkpoint: Path, data: Path, written: Sequence[int] | None) -> Any:
+    """Read a Transformer into a specification with floating-point weights.
+
+    Its decoder keeps only the pieces whose numbers are in `written`, if that is given.
+    """
+    from ctranslate2.converters import FairseqConverter
+    from fairseq.models import ARCH_MODEL_NAME_REGISTRY
+
+    # The converter decides by this name whether it can read a checkpoint, and it can.
+    with patch.dict(ARCH_MODEL_NAME_REGISTRY, lowres_transformer="transformer"):
+        spec = FairseqConverter(str(checkpoint), str(data))._load()
+    if written is not None:
+        vocabularies = spec._vocabularies["target"]
+        vocabularies[0] = [vocabularies[0][number] for number in written]
+        for layer in (spec.decoder.embeddings, spec.decoder.projection):
+            layer.weight = layer.weight[list(written)]
     spec.validate()
     spec.optimize()  # A shared weight becomes the name of its twin.
     return spec

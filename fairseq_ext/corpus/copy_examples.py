@@ -27,10 +27,13 @@ def copy_examples(codec: TextCodec, pairs: Sequence[tuple[str, str]], seed: int)
     wanted = min(max(round(_SHARE_OF_PAIRS * len(pairs)), _FEWEST), len(pairs) // 4)
     rng = random.Random(seed)
     some = rng.sample(pairs, min(len(pairs), _PAIRS_TO_ALIGN))
-    return [*islice(_with_words_hidden(codec, some, rng), wanted), *_with_spans_hidden(codec, some)]
+    return [
+        *islice(_with_words_hidden(codec, some, rng), wanted),
+        *_with_spans_hidden(codec, pairs),
+    ]
 
 
-def _with_spans_hidden(codec: TextCodec, pairs: list[tuple[str, str]]) -> Iterator[Example]:
+def _with_spans_hidden(codec: TextCodec, pairs: Sequence[tuple[str, str]]) -> Iterator[Example]:
     """Hide each span that stands on both sides, as `translate` will hide it in a source."""
     for source, target in pairs:
         found = {span: source[span.start : span.end] for span in find_spans(source)}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import torch
 from fairseq import utils
 from fairseq.data import Dictionary
-from fairseq.models import ARCH_MODEL_NAME_REGISTRY, register_model, register_model_architecture
+from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import (
     TransformerConfig,
     TransformerDecoderBase,
@@ -205,7 +205,3 @@ def small_architecture(args: Namespace) -> None:
     for name, value in defaults.items():
         setattr(args, name, getattr(args, name, value))
     base_architecture(args)
-
-
-# CTranslate2's converter decides by this name whether it can read a checkpoint, and it can.
-ARCH_MODEL_NAME_REGISTRY["lowres_transformer"] = "transformer"

@@ -106,7 +106,7 @@ class Numerals:
             # In "3-5 million" the first figure has the scale too.
             text = _LOW_END.sub(lambda low: low[0] + text[scale.start() :], text, 1)
             return self._number.sub(lambda found: self._rewrite(found[0], target), text)
-        if not target.decimal_marks or ':' in text or not _AMBIGUOUS.search(text):
+        if not target.decimal_marks or ":" in text or not _AMBIGUOUS.search(text):
             return text
         return _FIGURE.sub(lambda found: self._remark(found[0], target), text)
 

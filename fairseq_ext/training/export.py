@@ -55,7 +55,7 @@ def export(
     with writing_folder(out, "model", kind) as folder:
         save_checkpoint(exported, folder / WEIGHTS)
         if quantized:
-            write_quantized(folder / WEIGHTS, data, folder)
+            write_quantized(folder / WEIGHTS, task.codec, folder, _knows_only(data, state["cfg"]))
         copy_into(folder, task.model_files)
         lengths = replace(task.codec.lengths, penalty=lenpen)
         TextCodec.save(folder, task.codec.source.rules, task.codec.target.rules, lengths)
@@ -65,6 +65,14 @@ def architecture(folder: Path) -> Any:
     """The settings that the folder's model was built from."""
     check_folder(folder, "model")
     return read_checkpoint(folder / WEIGHTS)["cfg"]["model"]
+
+
+def _knows_only(data: Path, settings: dict[str, Any]) -> bool:
+    """Whether a checkpoint was trained from scratch, and on no other folder than `data`."""
+    start, task = settings["checkpoint"], settings["task"]
+    folder = task["data"] if isinstance(task, dict) else task.data
+    is_new = not start["finetune_from_model"] and start["restore_file"] == "checkpoint_last.pt"
+    return is_new and Path(folder).resolve() == data.resolve()
 
 
 def _mean_weights(

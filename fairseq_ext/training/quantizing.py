@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_ext.compat.ctranslate2 import model_spec
+from fairseq_ext.compat.ctranslate2 import fairseq_spec
+from fairseq_ext.corpus.indexed import MADE_PAIRS
+from fairseq_ext.text.codec import FIRST_TOKEN, STAND_INS, TextCodec
 
 #: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
 _LARGEST_WEIGHT = 63
@@ -29,11 +31,24 @@ def can_run(settings: Any) -> bool:
     )
 
 
-def write_quantized(checkpoint: Path, data: Path, folder: Path) -> None:
-    """Convert a fairseq Transformer, given the folder with its dictionaries."""
-    from ctranslate2.converters import FairseqConverter
+def write_quantized(checkpoint: Path, data: TextCodec, folder: Path, prune: bool) -> None:
+    """Convert a fairseq Transformer. With `prune`, it can write only the pieces of `data`'s targets.
 
-    save_quantized(model_spec(FairseqConverter(str(checkpoint), str(data))), folder)
+    That saves scoring the source's pieces if both languages share a vocabulary.
+    """
+    written = _target_pieces(data) if prune else None
+    save_quantized(fairseq_spec(checkpoint, data.folder, written), folder)
+
+
+def _target_pieces(data: TextCodec) -> list[int] | None:
+    files = [Path(f"{data.dataset(split, data.target)}.bin") for split in ("train", MADE_PAIRS)]
+    if not files[0].is_file():
+        return None
+    used = np.arange(FIRST_TOKEN + len(data.target.vocabulary)) < FIRST_TOKEN
+    used[data.target.numbers(STAND_INS)] = True
+    for path in filter(Path.is_file, files):
+        used[np.memmap(path, "<i4", "r")] = True
+    return np.flatnonzero(used).tolist()
 
 
 def save_quantized(spec: Any, folder: Path) -> None:

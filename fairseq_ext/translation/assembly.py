@@ -17,7 +17,7 @@ from fairseq_ext.translation.tags import Stretch, place_tags
 _LETTER = rf"[\w--[{UNSPACED_SCRIPTS}]]"
 # Matches at a `MARK` whose two sides would read as one word or number.
 _RUN_TOGETHER = regex.compile(
-    rf"[{_LETTER}%)}}]{MARK}[{_LETTER}%$]|\d(?:[.,]{MARK}|{MARK}[.,])\d|\d{MARK}[-+]\d", regex.V1
+    rf"[{_LETTER}%)}}]{MARK}[{_LETTER}%${{]|\d(?:[.,]{MARK}|{MARK}[.,])\d|\d{MARK}[-+]\d", regex.V1
 )
 _ENDS_IN_MARK = regex.compile(r"[\p{P}\s]$")
 _UNSPACED_KINDS = ("tag", "symbol", "break", "entity")

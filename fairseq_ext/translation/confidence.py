@@ -1,13 +1,14 @@
 """Judges a translated sentence without a reference: a confidence, and reasons for doubt."""
 
 import math
+from collections.abc import Sequence
 
 from fairseq_ext.translation.review import Flag
 from fairseq_ext.translation.sentence import Sentence
 
 _SUSPECT_RATIO = 2.0
 _SLACK = 5  # pieces added to both lengths, since short sentences vary most
-_COST_OF_A_FLAG = 0.8
+_WITHOUT_PROBABILITIES = 0.5
 
 
 def doubts(sentence: Sentence) -> list[Flag]:
@@ -22,8 +23,10 @@ def doubts(sentence: Sentence) -> list[Flag]:
     return flags
 
 
-def confidence(sentence: Sentence, flags: list[Flag]) -> float:
-    """The geometric mean of the pieces' probabilities, lowered for each flag."""
-    pieces, log_probability, _ = sentence.hypothesis.found
-    mean = math.exp(log_probability / (len(pieces) + 1)) if log_probability is not None else 0.5
-    return round(mean * _COST_OF_A_FLAG ** len(flags), 4)
+def confidence(sentences: Sequence[Sentence]) -> float:
+    """Average the model's probability over the pieces that it wrote, geometrically."""
+    found = [sentence.hypothesis.found for sentence in sentences]
+    scores = [one.log_probability for one in found if one.log_probability is not None]
+    if not scores:
+        return _WITHOUT_PROBABILITIES if found else 1.0
+    return round(math.exp(sum(scores) / max(sum(len(one.pieces) for one in found), 1)), 4)

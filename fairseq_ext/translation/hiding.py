@@ -8,7 +8,7 @@ from fairseq_ext.translation.line import MARK, Item
 
 # Items that touch, as in "%d/%d", or a list of them. In Chinese and Thai, a space touches too.
 _RUNS = {
-    spaced: regex.compile(rf"{MARK}(?:(?:[,、] ?{MARK}){{2,}}|[{space}/:=×–-]?{MARK})+")
+    spaced: regex.compile(rf"{MARK}(?:(?:[,、] ?{MARK}){{2,}}|[{space},/:=×–-]?{MARK})+")
     for spaced, space in [(True, ""), (False, " ")]
 }
 

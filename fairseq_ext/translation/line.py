@@ -92,7 +92,7 @@ class Line:
             parts += [text[done:start], item]
             done = end
         line = cls("", terms=[item for *_, item in found if item.kind == "term"])
-        line._fill(*_pair_tags([*parts, text[done:]]))
+        line.fill(*_pair_tags([*parts, text[done:]]))
         return line
 
     @classmethod
@@ -100,7 +100,8 @@ class Line:
         """Make a line of one item."""
         return cls(MARK, {0: item}, _raw_starts=[0])
 
-    def _fill(self, parts: list[str | Item], closings: dict[Item, Item]) -> None:
+    def fill(self, parts: list[str | Item], closings: dict[Item, Item]) -> None:
+        """Set the text from raw text and items. `closings` has the partner of each opening tag."""
         texts: list[str] = []
         unclosed: list[TagPair] = []
         raw_place = 0

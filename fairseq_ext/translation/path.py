@@ -58,7 +58,7 @@ class TextPath:
         return parts
 
     def translate(self, sentences: Sequence[Sentence], search: Search) -> None:
-        """Give each sentence its hypothesis. Few need a second or third search."""
+        """Give each sentence its hypothesis. One that loses an item gets a wider search."""
         self._search([s for s in sentences if not s.has_tags], search)
         self._search([s for s in sentences if s.has_tags], replace(search, attention=True))
         numerals = self._languages[1].numerals
@@ -67,7 +67,7 @@ class TextPath:
             sentence.shown, sentence.lost_a_number = [], True
         unplaced = [s for s in sentences if s.items and not s.has_tags and s.needs_attention]
         again += (sentence for sentence in unplaced if not sentence.lost_a_number)
-        self._search(again, replace(search, attention=True))
+        self._search(again, replace(search, beam=2 * search.beam, attention=True))
 
     def finish(self, line: Line, sentence: Sentence) -> Part:
         """Repair a sentence's hypothesis, and say what had to be repaired."""
@@ -77,7 +77,7 @@ class TextPath:
             links = Links.of(sentence.hypothesis, source, repaired.text, self._languages[1])
         flags = repaired.flags + doubts(sentence)
         translated = sentence.start, sentence.end, repaired.text, repaired.items
-        return Part(*translated, links, flags, confidence(sentence, flags))
+        return Part(*translated, links, flags, confidence([sentence]))
 
     def _sentence(self, line: Line, start: int, end: int) -> Sentence:
         source, target = self._languages

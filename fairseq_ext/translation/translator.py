@@ -11,6 +11,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.languages import Language, get_language
 from fairseq_ext.translation.assembly import Part, assemble
+from fairseq_ext.translation.confidence import confidence
 from fairseq_ext.translation.cutting import find_sentences
 from fairseq_ext.translation.directions import choose_direction
 from fairseq_ext.translation.engines import open_engine
@@ -172,7 +173,7 @@ class Translator:
             source=job.raw,
             translation=translation,
             origin="model" if job.sentences else "memory" if parts else "copied",
-            confidence=0.0 if unread else min((part.confidence for part in parts), default=1.0),
+            confidence=0.0 if unread else confidence(job.sentences),
             flags=list(dict.fromkeys([*unread, *(flag for part in parts for flag in part.flags)])),
             sentences=sentences,
             terms=[Term(source=term.raw, target=term.text) for term in job.line.terms],

@@ -19,7 +19,7 @@ from fairseq_ext.translation.engines.base import (
 )
 from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
-_BATCH_PIECES = 500
+_BATCH_PIECES = 300
 
 
 def open_engine(
