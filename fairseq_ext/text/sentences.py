@@ -8,7 +8,7 @@ import regex
 import sentencex
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.spans import find_spans
+from fairseq_ext.text.spans import DECORATIONS, find_spans
 
 Range = tuple[int, int]  # from a start to an end, in characters
 
@@ -25,8 +25,8 @@ def has_words(text: str) -> bool:
 def split_sentences(line: str, language: Language) -> list[str]:
     """Cut a raw line into its sentences, never inside an address or another protected span."""
     masked = list(line)
-    for start, end, _ in find_spans(line):
-        masked[start:end] = "1" * (end - start)
+    for start, end, kind in find_spans(line):
+        masked[start:end] = ("*" if kind in DECORATIONS else "1") * (end - start)
     return [line[start:end] for start, end in sentence_ranges("".join(masked), language)]
 
 

@@ -10,6 +10,8 @@ from fairseq_ext.text.placeholders import PLACEHOLDERS
 Kind = Literal[
     "break", "tag", "placeholder", "address", "code", "number", "entity", "apostrophe", "symbol"
 ]
+#: The kinds that say nothing, and so never begin a sentence.
+DECORATIONS = ("tag", "symbol")
 
 
 class Span(NamedTuple):
@@ -50,14 +52,14 @@ _ADDRESS = rf"""
   | (?<![{_LETTER}\p{{Cyrillic}}0-9_./+-])(?!(?i:mrs?|ms|dr|no)\.)
       (?:{_NAME}[./]){{0,20}}{_NAME}(?<!{_START}[A-Z])
       (?<![0-9]\.|{_START}[0-9]++)\.{_EXTENSION}{_END}(?:(?:/|:[0-9])(?:{_IN_URL})*(?<![.,:;!?]))?
-  | {_START}(?:[A-Za-z]:|\\)(?:\\[{_LETTER}0-9_.$~-]++(?:(?:\ [A-Z(][\w()]*+)++(?=\\))?)++\\?(?<!\.)
+  | {_START}(?:[A-Za-z]:|\\)(?:\\[{_LETTER}0-9_.$~-]+(?:(?:\ [A-Z(][\w()]*+)++(?=\\))?)+\\?(?<!\.)
   | (?<![\w/.<])(?:~|\.\.?)?(?:/\.?{_NAME}(?:\.{_NAME})*+)++/?
   | (?<![\w.])\*?\.[a-z][a-z0-9]++{_END} | (?<=[\p{{Han}}\p{{Thai}}])\.[a-z][a-z0-9]{{1,4}}{_END}"""
 
 _PLACEHOLDER = r"""
     %[A-Z][A-Z0-9_]{2,}+%? | %[a-z_]{3,}+%
   | %(?:[0-9]++\$|%?\([\w.]++\)|<\w++>)?[-+\#0']{0,3}(?:[0-9]++|\*)?(?:\.(?:[0-9]++|\*))?
-      (?:hh|ll|[hlLjz](?=[diuxXf]))?[A-Za-z@](?<!%L(?=[0-9]))
+      (?:hh|ll|[hlLjz](?=[cdiosuxXf]))?[A-Za-z@](?<!%L(?=[0-9]))
   | %L?[0-9]++ | %%
   | [$%\#]?\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}
   | \$\([\w.]++\) | \$[A-Za-z_][A-Za-z0-9_]*+\$?"""
@@ -71,11 +73,13 @@ _NUMBER = rf"""
       (?:[\ -]?[0-9]{{2,}}+){{2,5}}(?<=[0-9][0-9\ -]{{6}})
   | (?<![{_LETTER}\d_])(?:(?<![\p{{Cyrillic}}\p{{Arabic}})%-])[-−+±])?(?:(?:US|HK|NT)?\p{{Sc}}-?)?
       (?:(?<![\w.])\.(?=\d))?{_DIGITS}
-      (?:\ ?(?:[%‰％٪℃℉]|°[CF]?|\p{{Sc}}(?![\w({{])|(?:{_UNITS})[²³]?{_END})
+      (?:\ ?(?:%(?![%({{]|[0-9$.]*+l*+[a-z]\b|[A-Z]{{3}})|[‰％٪℃℉]
+          | °[CF]?|\p{{Sc}}(?![\w({{])|(?:{_UNITS})[²³]?{_END})
         | (?:st|nd|rd|th|(?<=0)['’]?s){_END} | [²³¼-¾⅐-⅞] | (?![{_LETTER}_]))"""
 _CODE = rf"""
     {_START}(?:Ctrl|Alt|Shift|Cmd)(?:\ ?\+\ ?[A-Za-z0-9]++)++
   | (?<![\w@\#&-])(?:--|[@\#])[A-Za-z_][A-Za-z0-9_-]*+ | {_START}(?:C\+\+|[CF]\#)
+  | (?<![^\s(\[])-[A-Za-z](?![\w'’])
   | (?<![{_LETTER}0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)\(\)
   | {_START}(?=[A-Z]++-[0-9]|[{_LETTER}]*+(?:[0-9]|_{_WORD}))(?=[0-9_.:,/-]{{0,30}}+[{_LETTER}])
       {_WORD}++(?:-{_WORD}*?[0-9]{_WORD}*+|[.:](?=[0-9]){_WORD}++)*+
@@ -94,6 +98,7 @@ _KINDS = [
     ("entity", r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6});"),
     ("placeholder", _PLACEHOLDER),
     ("number", _NUMBER),
+    ("symbol", rf"{_START}_(?=[A-Z][a-z]++{_END})"),  # marks a menu's access key
     ("code", _CODE),
     ("symbol", _SYMBOL),
 ]
@@ -101,7 +106,9 @@ _SPAN = regex.compile(
     "|".join(f"(?P<{kind}>{pattern}\n)" for kind, pattern in _KINDS), regex.VERBOSE | regex.DOTALL
 )
 # Every span has one of these. Most lines have none, and are spared the search.
-_HINT = regex.compile(rf"[\d%@&\#_*/\\{{\[\]\p{{S}}{PLACEHOLDERS}]|\.[A-Za-z]|\(\)|[:;]-?[()DPa-z]")
+_HINT = regex.compile(
+    rf"[\d%@&\#_*/\\{{\[\]\p{{S}}{PLACEHOLDERS}]|\.[A-Za-z]|(?<!\w)-[-A-Za-z]|\(\)|[:;]-?[()DPa-z]"
+)
 _POSITIONAL = regex.compile(r"%[^$(<{]*[a-z@]|%[A-Z]|\{(?:[:!][^{}]*)?\}")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code).isalnum()}
 _WIDE = regex.compile("[０-９Ａ-Ｚａ-ｚ]")

@@ -32,7 +32,7 @@ def can_run(settings: Any) -> bool:
 
 
 def write_quantized(checkpoint: Path, data: TextCodec, folder: Path, prune: bool) -> None:
-    """Convert a fairseq Transformer. With `prune`, it can write only the pieces of `data`'s targets.
+    """Convert a fairseq Transformer. With `prune`, it can write only what `data`'s targets hold.
 
     That saves scoring the source's pieces if both languages share a vocabulary.
     """

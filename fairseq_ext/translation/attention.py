@@ -6,16 +6,18 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.placeholders import PLACEHOLDER
-from fairseq_ext.text.sentences import Range, has_words
+from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
+from fairseq_ext.text.sentences import Range
 from fairseq_ext.text.tokens import word_ranges
 from fairseq_ext.translation.engines.base import Hypothesis
 from fairseq_ext.translation.line import MARK
 
+_WORD = regex.compile(rf"[\w{MARK}{PLACEHOLDERS}]")
 _NEIGHBOUR_WEIGHT = 0.5
 _SHARE_OF_PEAK = 0.8
 
@@ -37,13 +39,12 @@ class Links:
         else:  # The model has no attention, so assume that it keeps the order of words.
             steps = [np.linspace(0, 1, count) for count in (len(places), len(pieces))]
             rows = 1 - abs(steps[0][:, None] - steps[1])
-        words = word_ranges(translation, language)
+        words = [word for word in word_ranges(translation, language) if _is_word(translation, word)]
         starts, ends = np.array(words).reshape(-1, 2).T
         overlaps = (places[:, 0] < ends[:, None]) & (starts[:, None] < places[:, 1])
         weights = overlaps @ rows / overlaps.sum(1, keepdims=True).clip(min=1)
         # Models rest their attention on punctuation, which tells us nothing.
-        is_word = [has_words(source[a:b]) or MARK in source[a:b] for a, b in pieces]
-        return cls(words, pieces, weights * is_word)
+        return cls(words, pieces, weights * [_is_word(source, piece) for piece in pieces])
 
     def preference(self, start: int, end: int) -> list[float]:
         """For each word, how much more it attends to this range of the source than to the rest."""
@@ -68,6 +69,10 @@ class Links:
         scores = np.append(own + _NEIGHBOUR_WEIGHT * after, 0)
         scores[1:] += _NEIGHBOUR_WEIGHT * before
         return int(scores[: last_gap + 1].argmax())
+
+
+def _is_word(text: str, place: Range) -> bool:
+    return _WORD.search(text, *place) is not None
 
 
 def _locate(pieces: Sequence[str], spell: Callable[[Sequence[str]], str], text: str) -> list[Range]:

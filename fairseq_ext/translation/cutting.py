@@ -7,6 +7,7 @@ import regex
 
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.sentences import Range, sentence_ranges
+from fairseq_ext.text.spans import DECORATIONS
 from fairseq_ext.text.tokens import word_ranges
 from fairseq_ext.translation.line import MARK, Line, has_letters
 
@@ -26,8 +27,6 @@ _JOINTS = [
         r"\s++",
     )
 ]
-# These say nothing that a model could use, so at a sentence's edge they just stay there.
-_DECORATIONS = ("tag", "symbol")
 
 
 def find_sentences(line: Line, language: Language) -> Iterator[Range]:
@@ -73,7 +72,7 @@ def _for_splitting(line: Line, start: int, end: int) -> str:
     """Write a digit for each item, or a space if it is a decoration."""
     text = line.text[start:end]
     for item in line.items_in(start, end):
-        text = text.replace(MARK, " " if item.kind in _DECORATIONS else "1", 1)
+        text = text.replace(MARK, " " if item.kind in DECORATIONS else "1", 1)
     return text
 
 
@@ -82,7 +81,7 @@ def _trim(line: Line, start: int, end: int) -> Range | None:
     text, items = line.text, line.items
 
     def is_padding(place: int) -> bool:
-        return text[place].isspace() or (place in items and items[place].kind in _DECORATIONS)
+        return text[place].isspace() or (place in items and items[place].kind in DECORATIONS)
 
     if not has_letters(text[start:end]):
         return None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fairseq_ext.translation.engines.base import Hypothesis
 
 # One piece four times, a short phrase three times, or a longer one twice.
-_LOOP = re.compile(r"(.{4,40}?)\1+|(.{2,3}?)\2{2,}|(.)\3{3,}", re.DOTALL)
+_LOOP = re.compile(r"(.)\1{3,}|(.{2,3}?)\2{2,}|(.{4,40}?)\3+", re.DOTALL)
 _MOST_REPEATED_PIECES = 2  # in a translation too plain to search
 
 

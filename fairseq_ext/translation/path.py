@@ -32,7 +32,7 @@ class TextPath:
     def __init__(self, engine: Engine, languages: tuple[Language, Language]) -> None:
         self._engine, self._tokenizer, self._languages = engine, engine.tokenizer, languages
         self._speller = Speller(languages[0], engine.tokenizer)
-        self._names = NameFinder(engine.tokenizer)
+        self._names = NameFinder(languages[0], engine.tokenizer)
         stop = languages[0].full_stop
         self._needs_a_stop = bool(stop) and engine.tokenizer.log_probability(stop) > _FREQUENT_STOPS
 

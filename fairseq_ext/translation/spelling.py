@@ -53,7 +53,7 @@ class Speller:
             sentence = sentence.replace("…", self._ellipsis)
             if self._look_alike.search(sentence):
                 sentence = _WORD.sub(lambda word: self._likeliest(word[0]), sentence)
-        sentence = self._mark.sub(self._respell_mark, _APOSTROPHE.sub("'", sentence))
+        sentence = self._mark.sub(self._respell_mark, _APOSTROPHE.sub("'", sentence)).rstrip()
         if self._apostrophe != "'":
             sentence = _INNER_APOSTROPHE.sub(self._apostrophe, sentence)
         if first := _QUOTE.search(sentence):

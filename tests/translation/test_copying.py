@@ -1,6 +1,8 @@
+import json
+
 import pytest
 import sample
-from helpers import lines, run, write
+from helpers import FAST, TINY_TRANSFORMER, lines, run, write
 
 from fairseq_ext import Translator
 from fairseq_ext.corpus.copy_examples import copy_examples
@@ -36,3 +38,26 @@ def test_a_trained_model_copies_a_new_name_in_its_place(trained):
         translator = Translator.load(trained / "model", exact=exact)
         found = translator.translate(["Zbigniew likes to eat rice.", "We like to read books. 🙂"])
         assert found == ["Zbigniew喜欢吃米饭。", "我们喜欢读书。 🙂"]
+
+
+def test_each_span_that_both_sides_have_makes_an_example(codec):
+    pairs = [
+        ("Tom reads %s at a.org, 12:30.", "汤姆12:30在a.org读%s。"),
+        ("We read %d.", "我们读书。"),
+    ]
+    ((source, target),) = copy_examples(codec, pairs, seed=1)
+    assert [piece for piece in source if piece[0] == "<"] == ["<copy0>", "<copy1>", "<copy2>"]
+    assert target == ["汤", "姆", "<copy2>", "在", "<copy1>", "读", "<copy0>", "。"]
+
+
+def test_a_model_with_a_shared_vocabulary_scores_only_target_pieces(corpus, tmp_path, cli):
+    cli("prepare", "-sen", "-tzh", "--bpe", "joint", "--train", corpus, "--out", tmp_path / "d")
+    training = ["--arch", "lowres_transformer", *TINY_TRANSFORMER, "--share-all-embeddings"]
+    training += ["--max-update", "1", "--batch-size", "200", "--lr", "0.001"]
+    run("fairseq-train", tmp_path / "d", *FAST, *training, "--save-dir", tmp_path)
+    cli(
+        "export", tmp_path / "checkpoint_last.pt", "--data", tmp_path / "d", "--out", tmp_path / "m"
+    )
+    written = json.loads((tmp_path / "m/target_vocabulary.json").read_text())
+    assert set(written[4:]) == set("".join(lines(tmp_path / "d/train.zh")))
+    assert set(cli("translate", tmp_path / "m", stdin="We like tea.").strip()) <= set(written)

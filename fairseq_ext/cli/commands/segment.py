@@ -1,4 +1,4 @@
-"""Normalise text and cut it into words or characters, or undo that."""
+"""Cut text into sentences, words or characters, or undo that."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -10,7 +10,7 @@ from fairseq_ext.text.subwords import join_pieces
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--lang", required=True, metavar="L")
-    parser.add_argument("--unit", choices=["word", "char"], default="word")
+    parser.add_argument("--unit", choices=["sentence", "word", "char"], default="word")
     parser.add_argument("--segmenter", choices=SEGMENTERS, help="(default: rjieba or nlpo3)")
     parser.add_argument("--simplify", action="store_true", help="convert Chinese to simplified")
     parser.add_argument(
@@ -21,9 +21,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    rules = Rules(args.lang, args.unit, args.segmenter, simplify=args.simplify)
+    from fairseq_ext.text.sentences import split_sentences
+
+    unit = "word" if args.unit == "sentence" else args.unit
+    rules = Rules(args.lang, unit, args.segmenter, simplify=args.simplify)
 
     def convert(line: str) -> str:
+        if args.unit == "sentence":
+            fields = [rules.normalize(f) if args.simplify else f for f in line.split("\t")]
+            if args.undo:
+                return rules.language.sentence_separator.join(fields)
+            return "\t".join(s for field in fields for s in split_sentences(field, rules.language))
         if args.undo:
             return rules.tokenizer.join(join_pieces(line))
         return " ".join(rules.tokenizer.split(rules.normalize(line)))

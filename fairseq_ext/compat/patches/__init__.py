@@ -9,6 +9,7 @@ noise.ignore_pinned_memory_warning()
 from fairseq_ext.compat.patches import (  # noqa: E402
     checkpoints,
     configuration,
+    forking,
     interactive,
     launching,
     overhead,
@@ -23,6 +24,7 @@ checkpoints.copy_atomically()
 checkpoints.broadcast_without_configuration()
 checkpoints.start_average_from_weights()
 configuration.copy_settings_without_their_parents()
+forking.use_one_thread_after_fork()
 interactive.read_raw_text_by_default()
 interactive.answer_each_line()
 launching.refuse_hydra()

@@ -12,7 +12,7 @@ from fairseq_ext.text.numbers import Numerals, number_words
 
 # Taiwan writes 著 for the particle 着 too. These are the words in which it means "write" or "show".
 _PARTICLE_ZHE = regex.compile(
-    "(?<![显卓昭土巨编专译遗拙]|(?<![签署排报提命])名|(?<![还复])原|(?<![讨议争谈评辩])论|微知)著"
+    "(?<=意味)著|(?<![显卓昭土巨编专译遗拙]|(?<![签署排报提命])名|(?<![还复])原|(?<![讨议争谈评辩])论|微知)著"
     "(?!名(?![字片单牌])|作(?![业用为品家])|[称述录者]|书立说|有《)"
 )
 

@@ -1,10 +1,12 @@
 """The `ctranslate2` engine: a Transformer with int8 weights. Nothing here imports torch."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import ctranslate2
 
+from fairseq_ext.compat.ctranslate2 import ForkSafe
 from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import TextCodec
@@ -47,18 +49,21 @@ class CTranslate2Engine(Engine):
         self._prefix = list(prefix)
         self._suppressed = [[piece] for piece in suppressed]
         # A batch for each core is faster than all cores on each batch.
+        threads = {"inter_threads": default_cores(), "intra_threads": 1}
         with loading(str(folder / "model.bin")):
-            self._model = ctranslate2.Translator(
-                str(folder),
-                compute_type=compute_type,
-                inter_threads=default_cores(),
-                intra_threads=1,
+            self._model = ForkSafe(
+                partial(
+                    ctranslate2.Translator,
+                    str(folder.resolve()),
+                    compute_type=compute_type,
+                    **threads,
+                )
             )
 
     def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
         pending: dict[Pieces, ctranslate2.AsyncTranslationResult] = {}
         for batch in batches_by_length(sources, _BATCH_PIECES):
-            results = self._model.translate_batch(
+            results = self._model.get().translate_batch(
                 list(map(list, batch)),
                 target_prefix=[self._prefix] * len(batch) if self._prefix else None,
                 asynchronous=True,
@@ -88,7 +93,7 @@ class CTranslate2Engine(Engine):
         """Beam search returns another sentence's attention for the first step, so repeat that."""
         rows: dict[Pieces, list[float]] = {}
         for batch in batches_by_length(sources, _BATCH_PIECES):
-            results = self._model.translate_batch(
+            results = self._model.get().translate_batch(
                 list(map(list, batch)), beam_size=1, max_decoding_length=1, return_attention=True
             )
             rows.update(zip(batch, (result.attention[0][0] for result in results), strict=True))

@@ -1,0 +1,11 @@
+"""Lets a forked process use torch."""
+
+import os
+from functools import partial
+
+import torch
+
+
+def use_one_thread_after_fork() -> None:
+    """OpenMP would wait for ever for threads that only the parent has."""
+    os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))

@@ -1,0 +1,222 @@
+"""The text path around made-up engines, whose behaviour is known."""
+
+import math
+import random
+import re
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairseq_ext import Translator
+from fairseq_ext.text.languages import get_language
+from fairseq_ext.text.placeholders import PLACEHOLDERS
+from fairseq_ext.translation.engines.base import Engine, Found
+
+
+class Words:
+    """A tokeniser that knows each word in lower case, and a few with a capital."""
+
+    placeholders, longest_source, length_penalty = 3, 12, 1.0
+
+    def encode(self, sentence):
+        return tuple(re.findall(r"[\w']+|\S", sentence))
+
+    def decode(self, pieces):
+        return re.sub(r" (?=[.,?!])", "", " ".join(pieces))
+
+    decode_source = decode
+
+    def longest_translation(self, source):
+        return 99
+
+    def log_probability(self, text):
+        if text in ("Tom", "I"):
+            return -1.0
+        return -math.inf if not text.isascii() or text.isupper() else -9.0 - text.istitle()
+
+    def can_translate(self, word):
+        return word.isascii() and not word.startswith("Zb")
+
+
+class Scripted(Engine):
+    """`rewrite` gives, for a source, each piece to write and the place that it attends to."""
+
+    def __init__(self, rewrite):
+        self.tokenizer, self.rewrite, self.seen = Words(), rewrite, []
+
+    def search(self, sources, search):
+        self.seen += sources
+        found = []
+        for source in sources:
+            written = self.rewrite(source)
+            rows = [[float(n == place) for n in range(len(source))] for _, place in written]
+            found.append([Found([p for p, _ in written], -1.0, rows if search.attention else ())])
+        return found
+
+
+def same(source):
+    return [(piece, place) for place, piece in enumerate(source)]
+
+
+def backwards(source):
+    words = [pair for pair in same(source) if pair[0] != "."]
+    return words[::-1] + [pair for pair in same(source) if pair[0] == "."]
+
+
+def forgetful(source):
+    return [pair for pair in same(source) if pair[0] not in PLACEHOLDERS]
+
+
+def unruly(source):
+    """Drops, repeats, shuffles and invents, the same way each time for one source."""
+    rng = random.Random(" ".join(source))
+    pool = [*same(source) * 2, *((junk, 0) for junk in ["%s", "<b>", "9", PLACEHOLDERS[5], "."])]
+    return rng.sample(pool, rng.randint(1, len(source) + 2))
+
+
+def translator(rewrite, target="en"):
+    return Translator(Scripted(rewrite), (get_language("en"), get_language(target)))
+
+
+def translate(rewrite, line):
+    return translator(rewrite).translate([line])[0]
+
+
+WORDS = st.sampled_from("the cat sat on my mat , . ? Go".split())
+SPANS = [
+    *("https://a.org/x?q=1", "me@b.org", "notes.txt", "{name}", "%1$s", "&amp;", "`ls -l`"),
+    *("12:30", "-17", "$4.50", "35%", "2024-01-02", "808", "😀", "<x/>", "Zbigniew"),
+]
+
+
+@given(st.lists(WORDS | st.sampled_from(SPANS), max_size=40), st.sampled_from(["en", "zh"]))
+def test_each_span_comes_out_as_often_as_it_went_in(tokens, target):
+    (found,) = translator(unruly, target).translate([" ".join(tokens)])
+    assert [found.count(span) for span in SPANS] == [tokens.count(span) for span in SPANS]
+    assert not re.search(f"%s|<b>|[{PLACEHOLDERS}\ufffc]", found)
+
+
+@given(st.lists(WORDS | st.sampled_from(["%s", "%d", "%.2f", "{}"]), max_size=30))
+def test_positional_placeholders_keep_their_order(tokens):
+    found = translate(unruly, " ".join(tokens))
+    assert re.findall(r"%[sd]|%\.2f|\{\}", found) == [t for t in tokens if t[0] in "%{"]
+
+
+@given(
+    st.recursive(
+        WORDS | st.sampled_from(["<x/>", "<br/>", "5", "\t"]),
+        lambda inner: st.tuples(st.sampled_from(["b", "i", "g", "p"]), st.lists(inner)).map(
+            lambda pair: f"<{pair[0]}>{' '.join(pair[1])}</{pair[0]}>"
+        ),
+    )
+)
+def test_tags_come_out_once_and_nested(line):
+    def tags(text):
+        return sorted(node.tag for node in ElementTree.fromstring(f"<r>{text}</r>").iter())
+
+    assert tags(translate(unruly, line)) == tags(line)
+
+
+@given(st.text(max_size=60), st.sampled_from([same, unruly]))
+def test_any_line_gets_one_line(line, rewrite):
+    (review,) = translator(rewrite).review([line.replace("\n", " ")])
+    assert "\n" not in review["translation"]
+    for sentence in review["sentences"]:
+        assert sentence["source"] in review["source"]
+        assert sentence["translation"] in review["translation"]
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "line", "expected"),
+    [
+        (backwards, "We <b>saw the</b> cat.", "cat <b>the saw</b> We."),
+        (backwards, "We [saw **big** red](a.org) cats.", "cats [red **big** saw](a.org) We."),
+        (same, "<i>We ran. We</i> sat.", "<i>We ran. We</i> sat."),
+        (backwards, "<td>We ran.</td><td>We sat.</td>", "<td>ran We.</td><td>sat We.</td>"),
+        (backwards, "  - [ ] We ran.\tWe sat.  ", "  - [ ] ran We.\tsat We.  "),
+        (backwards, '"We ran. We sat."', '"ran We. sat We."'),
+        (backwards, "We got %d/%d and %s.", "%d/%d and %s got We."),
+        (backwards, "We earned 3 million.", "3 million earned We."),
+        (forgetful, "We saw a.org over there.", "We saw a.org over there."),
+        (
+            backwards,
+            "<u>We <b>saw <i>big</i></b></u> cats.",
+            "cats <u><b><i>big</i> saw</b> We</u>.",
+        ),
+        (same, "PLEASE ASK TOM ABOUT a.org.", "PLEASE ASK TOM ABOUT a.org."),
+        (same, "12:30 --> ๑๒", "12:30 --> 12"),
+    ],
+)
+def test_what_is_copied_goes_to_its_place(rewrite, line, expected):
+    assert translate(rewrite, line) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("I can’t swim.", "I can't swim ."),
+        ("I don&#39;t know.", "I don't know ."),
+        ("Ｗｅ ｒａｎ！", "We ran !"),
+        ("PLEASE ASK TOM.", "Please ask Tom ."),
+        ("Please Ask The Cat.", "Please ask the cat ."),
+        ("then i asked tom.", "Then I asked Tom ."),
+        ("We do NOT swim.", "We do not swim ."),
+        ("We said “no” to it.", 'We said " no " to it .'),
+    ],
+)
+def test_the_model_reads_its_own_spelling(line, read):
+    engine = Scripted(same)
+    Translator(engine, (get_language("en"),) * 2).translate([line])
+    assert engine.seen == [tuple(read.split())]
+
+
+def test_nothing_longer_than_the_model_knows_reaches_it_and_no_word_is_lost():
+    engine, words = Scripted(same), [f"w{'o' * n}rd" for n in range(50)]
+    line = "So " + " ".join(words[:20]) + ", " + " ".join(words[20:]) + "."
+    (found,) = Translator(engine, (get_language("en"),) * 2).translate([line])
+    assert max(map(len, engine.seen)) <= Words.longest_source
+    assert re.findall(r"wo*rd", found) == words
+
+
+@pytest.mark.parametrize(
+    ("written", "expected", "flags"),
+    [("seven", "We have seven cats.", []), ("8", "We have 7 cats.", ["repaired_number"])],
+)
+def test_a_number_may_become_a_word_but_not_another_number(written, expected, flags):
+    def rewrite(source):
+        return [(written if p == "7" or p in PLACEHOLDERS else p, n) for p, n in same(source)]
+
+    (review,) = translator(rewrite).review(["We have 7 cats."])
+    assert (review["translation"], review["flags"]) == (expected, flags)
+
+
+def test_a_scale_word_is_not_added_to_a_number():
+    def rewrite(source):
+        return [("共", 0), (PLACEHOLDERS[0], 2), ("万", 2)]
+
+    assert translator(rewrite, "zh").translate(["We earned 3 million."]) == ["共 300万"]
+
+
+def test_a_loop_is_cut_unless_the_source_has_one():
+    def looping(source):
+        return [*same(source)[:2], *same(source)[1:3] * 4]
+
+    (review,) = translator(looping).review(["We ran far."])
+    assert (review["translation"], review["flags"][0]) == ("We ran ran far", "repetition")
+    assert translate(same, "It was no no no no good.") == "It was no no no no good."
+
+
+def test_a_review_says_what_was_copied_and_why():
+    copied, unread, named = translator(same).review(
+        ["12:30", "ภาษา", "We met Zbigniew. It rained."]
+    )
+    assert (copied["origin"], copied["confidence"], copied["flags"]) == ("copied", 1, [])
+    assert (unread["origin"], unread["translation"]) == ("copied", "ภาษา")
+    assert (unread["confidence"], unread["flags"]) == (0, ["unknown_words"])
+    assert [(s["source"], s["flags"]) for s in named["sentences"]] == [
+        ("We met Zbigniew.", ["unknown_words"]),
+        ("It rained.", []),
+    ]
+    assert named["confidence"] == pytest.approx(math.exp(-2 / 7), abs=1e-4)
