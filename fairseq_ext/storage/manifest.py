@@ -42,7 +42,9 @@ class StoredFile:
         if not path.is_file():
             raise InputError(f"{path} is missing")
         if (size := path.stat().st_size) != self.bytes:
-            raise InputError(f"{path} is truncated or changed: {size:,} bytes, not {self.bytes}")
+            raise InputError(
+                f"{path} is truncated or changed: its size is {size}, not {self.bytes}"
+            )
         if self.xxh3 and checksum(path) != self.xxh3:
             raise InputError(f"{path} is damaged or changed: its checksum is not the manifest's")
 

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_ext.errors import counted
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.subwords import CONTINUES
 
@@ -44,7 +45,9 @@ def depths(heads: Sequence[int]) -> list[int]:
     """Each word's distance from the root. Raises `ValueError` if `heads` is not a tree."""
     for word, head in enumerate(heads, 1):
         if not 0 <= head <= len(heads):
-            raise ValueError(f"word {word} has head {head}, but there are {len(heads)} words")
+            raise ValueError(
+                f"word {word} has head {head}, but the sentence has {counted(len(heads), 'word')}"
+            )
     found = {0: -1}
     for word in range(1, len(heads) + 1):
         path = []

@@ -66,7 +66,9 @@ def _with_gaps(line: Line, parts: Sequence[Part], target: Language) -> Iterator[
     for part in [*parts, None]:
         start, end = before.end, part.start if part else len(line.text)
         if part and before.text and line.text[start:end] in ("", " "):
-            ends_in_mark = _ENDS_IN_MARK.search(before.text)
+            ends_in_mark = _ENDS_IN_MARK.search(
+                before.items[-1].text if before.text[-1] == MARK else before.text
+            )
             yield Part(start, end, target.sentence_separator if ends_in_mark else " ", ()), False
         else:
             for first, last in pairwise(range(start, end + 1)):

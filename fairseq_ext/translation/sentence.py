@@ -68,16 +68,18 @@ class Sentence:
                 return
 
     def lost_numbers(self, hypothesis: Hypothesis, numerals: Numerals) -> list[Item]:
-        """The numbers that the model read, but whose values its translation lacks."""
+        """The numbers that the model read, but that its translation lacks or repeats."""
         if not self.shown:
             return []
-        written = Counter(value for value, _ in numerals.values(hypothesis.text))
-        lost = []
-        for item in self.shown:
-            written[Decimal(item.text)] -= 1
-            if written[Decimal(item.text)] < 0:
-                lost.append(item)
-        return lost
+        wanted = Counter(Decimal(item.text) for item in self.shown)
+        written = list(numerals.values(hypothesis.text))
+        values = Counter(value for value, _ in written)
+        # Words such as "one" have other uses, so only figures can be too many.
+        figures = Counter(value for value, found in written if found[0][0].isdigit())
+        wrong = {
+            value for value, count in wanted.items() if not figures[value] <= count <= values[value]
+        }
+        return [item for item in self.shown if Decimal(item.text) in wrong]
 
     @property
     def needs_attention(self) -> bool:

@@ -60,6 +60,8 @@ class Translator:
         self.languages, self.memory, self.glossary = languages, memory, glossary
         self._path = TextPath(engine, languages)
         self._estimator = estimator
+        #: How many threads may call it at once.
+        self.concurrency = 1 if estimator else engine.concurrency
 
     @classmethod
     def load(

@@ -7,11 +7,12 @@ from fairseq_ext.text.spans import find_spans, is_positional
 SPANS = {
     "address": """https://example.org/a_(b)?c=1&d=2#e www.example.co.th help@example.org example.org
         notes.txt README.TXT src/main.py /usr/local/bin ~/notes C:\\Users\\me .gitignore *.txt""",
-    "placeholder": """%s %d %1$s %.2f %lu %lc %(name)s %%(field)s %1 %PRODUCTNAME %name% {} {0} {name}
-        {{user}} ${HOME} $(ARG1) $HOME {n,plural,one{#}other{#}}""",
+    "placeholder": """%s %d %1$s %.2f %lu %lc %(name)s %%(field)s %1 %PRODUCTNAME %name%
+        {} {0} {name} {{user}} ${HOME} $(ARG1) $HOME {n,plural,one{#}other{#}}""",
     "number": """7 -17 1,250 3.5 .5 15% $3.50 €5 25°C 5km 12:30 1987-10-03 1/2/2024 1.2.3 555-0100
         5-10% 21st 1990s ๑,๒๕๐ ３．５""",
-    "code": "`a+b` <code>x</code> foo() snake_case --help -s @someone C++ Ctrl+S A380 v1.2 COVID-19",
+    "code": """`a+b` <code>x</code> foo() snake_case --help -s @someone C++ Ctrl+S A380 v1.2
+        COVID-19""",
     "tag": "<b> </b> <x/> [b] <1>",
     "break": "<br> <br/> </td> \\n",
     "entity": "&amp; &#160; &#x1F600;",

@@ -75,6 +75,8 @@ class Engine(ABC):
     """Translates sentences. A sentence's hypotheses never depend on the other sentences."""
 
     tokenizer: Tokenizer
+    #: How many threads may translate at once.
+    concurrency = 1
 
     def translate(self, sentences: Sequence[str], search: Search) -> list[list[Hypothesis]]:
         """Return one or more hypotheses for each sentence, the best first."""

@@ -49,7 +49,8 @@ class CTranslate2Engine(Engine):
         self._prefix = list(prefix)
         self._suppressed = [[piece] for piece in suppressed]
         # A batch for each core is faster than all cores on each batch.
-        threads = {"inter_threads": default_cores(), "intra_threads": 1}
+        self.concurrency = default_cores()
+        threads = {"inter_threads": self.concurrency, "intra_threads": 1}
         with loading(str(folder / "model.bin")):
             self._model = ForkSafe(
                 partial(
