@@ -12,11 +12,12 @@ import regex
 from fairseq_ext.text.languages import Language
 from fairseq_ext.translation.assembly import Part
 from fairseq_ext.translation.attention import Links
+from fairseq_ext.translation.casing import Case
 from fairseq_ext.translation.confidence import confidence, doubts
 from fairseq_ext.translation.cutting import halves
 from fairseq_ext.translation.engines.base import Engine, Search
 from fairseq_ext.translation.hiding import hide_names, join_neighbours
-from fairseq_ext.translation.line import Line, has_letters
+from fairseq_ext.translation.line import Item, Line, has_letters
 from fairseq_ext.translation.names import NameFinder
 from fairseq_ext.translation.repair import repair
 from fairseq_ext.translation.sentence import Sentence
@@ -58,16 +59,20 @@ class TextPath:
         return parts
 
     def translate(self, sentences: Sequence[Sentence], search: Search) -> None:
-        """Give each sentence its hypothesis. One that loses an item gets a wider search."""
-        self._search([s for s in sentences if not s.has_tags], search)
-        self._search([s for s in sentences if s.has_tags], replace(search, attention=True))
-        numerals = self._languages[1].numerals
-        again = [s for s in sentences if s.lost_numbers(s.hypothesis, numerals)]
-        for sentence in again:
-            sentence.shown, sentence.lost_a_number = [], True
-        unplaced = [s for s in sentences if s.items and not s.has_tags and s.needs_attention]
-        again += (sentence for sentence in unplaced if not sentence.lost_a_number)
-        self._search(again, replace(search, beam=2 * search.beam, attention=True))
+        """Give each sentence its hypothesis, searching again for those that lose an item."""
+        target = self._languages[1]
+        while sentences:
+            groups: dict[Search, list[Sentence]] = {}
+            with_attention = replace(search, attention=True)
+            wider = replace(with_attention, beam=2 * search.beam)
+            for s in sentences:
+                own = wider if s.is_hard else with_attention if s.has_tags else search
+                groups.setdefault(own, []).append(s)
+            for own, group in groups.items():
+                found = self._engine.translate([s.model_input for s in group], own)
+                for sentence, hypotheses in zip(group, found, strict=True):
+                    sentence.choose(hypotheses, target)
+            sentences = [sentence for sentence in sentences if sentence.prepare_retry(target)]
 
     def finish(self, line: Line, sentence: Sentence) -> Part:
         """Repair a sentence's hypothesis, and say what had to be repaired."""
@@ -93,12 +98,11 @@ class TextPath:
         elif source.full_stop and not _ENDS_IN_MARK.search(text):  # a heading, a cell or a label
             ending = ""
             text += source.full_stop if self._needs_a_stop else ""
-        shown = [i for i in items if i.is_plain_number and self._tokenizer.can_translate(i.text)]
+        shown = [item for item in items if self._can_read(item, case)]
         return Sentence(start, end, text, items, case, shown, ending, line.has_tags_in(start, end))
 
-    def _search(self, sentences: Sequence[Sentence], search: Search) -> None:
-        found = (
-            self._engine.translate([s.model_input for s in sentences], search) if sentences else []
-        )
-        for sentence, hypotheses in zip(sentences, found, strict=True):
-            sentence.choose(hypotheses, self._languages[1].numerals)
+    def _can_read(self, item: Item, case: Case) -> bool:
+        """A model translates better with a number or a term in sight, and often gets it right."""
+        if item.kind == "term":
+            return case is Case.USUAL and not self._names.find(item.raw)
+        return item.is_plain_number and self._tokenizer.can_translate(item.text)

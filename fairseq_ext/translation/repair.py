@@ -75,7 +75,7 @@ def _without_inventions(text: str, hidden: dict[str, Item]) -> str:
 
 def _replace_wrong_numbers(text: str, lost: list[str], sentence: Sentence, target: Language) -> str:
     """Put each lost number in the place of a figure that the source doesn't have, if any."""
-    known = {Decimal(item.text) for item in sentence.shown}
+    known = {Decimal(item.text) for item in sentence.shown if item.kind == "number"}
     for mark in [mark for mark in lost if sentence.hidden[mark].kind == "number"]:
         for value, found in target.numerals.values(text):
             if found[0][0].isdigit() and value not in known:

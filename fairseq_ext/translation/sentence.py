@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import regex
 
-from fairseq_ext.text.numbers import Numerals, ascii_digits
+from fairseq_ext.text.languages import Language
+from fairseq_ext.text.numbers import ascii_digits
 from fairseq_ext.text.placeholders import PLACEHOLDERS
 from fairseq_ext.translation.casing import Case
 from fairseq_ext.translation.engines.base import Hypothesis
@@ -29,7 +30,7 @@ class Sentence:
     text: str
     items: list[Item]
     case: Case
-    #: The numbers that the model reads. It sees a placeholder for each other item.
+    #: The numbers and terms that the model reads. It sees a placeholder for each other item.
     shown: list[Item] = field(default_factory=list)
     #: The punctuation to end the translation with. None leaves that to the model.
     ending: str | None = None
@@ -37,6 +38,8 @@ class Sentence:
     has_tags: bool = False
     #: Whether the model got a number wrong when it could read it.
     lost_a_number: bool = False
+    #: Whether it lost a placeholder, and so needs a wider search and the model's attention.
+    is_hard: bool = False
     hypothesis: Hypothesis = field(init=False)
 
     @property
@@ -53,36 +56,54 @@ class Sentence:
             )
         return text
 
-    def choose(self, hypotheses: list[Hypothesis], numerals: Numerals) -> None:
+    def choose(self, hypotheses: list[Hypothesis], target: Language) -> None:
         """Keep the best hypothesis among those that need the fewest repairs."""
         fewest = None
         for hypothesis in hypotheses:
             faults = int(find_loop(hypothesis) is not None)
             if self.items:
-                faults += len(self.lost_numbers(hypothesis, numerals))
                 text = without_trailing(hypothesis.text)
+                faults += len(self._mistranslated(text, target))
                 faults += sum(text.count(mark) != 1 for mark in self.hidden)
             if fewest is None or faults < fewest:
                 self.hypothesis, fewest = hypothesis, faults
             if not faults:
                 return
 
-    def lost_numbers(self, hypothesis: Hypothesis, numerals: Numerals) -> list[Item]:
-        """The numbers that the model read, but that its translation lacks or repeats."""
-        if not self.shown:
-            return []
-        wanted = Counter(Decimal(item.text) for item in self.shown)
-        written = list(numerals.values(hypothesis.text))
-        values = Counter(value for value, _ in written)
-        # Words such as "one" have other uses, so only figures can be too many.
-        figures = Counter(value for value, found in written if found[0][0].isdigit())
-        wrong = {
-            value for value, count in wanted.items() if not figures[value] <= count <= values[value]
-        }
-        return [item for item in self.shown if Decimal(item.text) in wrong]
-
-    @property
-    def needs_attention(self) -> bool:
-        """Whether anything must be placed by what the model attended to."""
+    def prepare_retry(self, target: Language) -> bool:
+        """Change what the next search is given if the hypothesis lost an item, and say if so."""
+        if not self.items:
+            return False
         text = without_trailing(self.hypothesis.text)
-        return self.has_tags or any(mark not in text for mark in self.hidden)
+        if wrong := self._mistranslated(text, target):
+            self.shown = [item for item in self.shown if item not in wrong]
+            self.lost_a_number |= any(item.kind == "number" for item in wrong)
+            return True
+        if self.is_hard or all(mark in text for mark in self.hidden):
+            return False
+        self.is_hard = True
+        return True
+
+    def _mistranslated(self, text: str, target: Language) -> list[Item]:
+        """The items that the model read, but that its translation lacks or repeats."""
+        wanted = Counter((item.kind, item.text) for item in self.shown)
+        wrong = {
+            (kind, written)
+            for (kind, written), count in wanted.items()
+            if not (_has_term if kind == "term" else _has_number)(text, written, count, target)
+        }
+        return [item for item in self.shown if (item.kind, item.text) in wrong]
+
+
+def _has_term(text: str, term: str, count: int, language: Language) -> bool:
+    if not language.spaced:
+        return text.count(term) >= count
+    return len(regex.findall(rf"(?<!\w){regex.escape(term)}(?!\w)", text)) >= count
+
+
+def _has_number(text: str, number: str, count: int, language: Language) -> bool:
+    """Words such as "one" have other uses, so only figures can be too many."""
+    written = [
+        found[0] for value, found in language.numerals.values(text) if value == Decimal(number)
+    ]
+    return sum(one[0].isdigit() for one in written) <= count <= len(written)

@@ -13,6 +13,7 @@ from fairseq_ext import Translator
 from fairseq_ext.text.languages import get_language
 from fairseq_ext.text.placeholders import PLACEHOLDERS
 from fairseq_ext.translation.engines.base import Engine, Found
+from fairseq_ext.translation.glossary import Glossary
 
 
 class Words:
@@ -220,3 +221,12 @@ def test_a_review_says_what_was_copied_and_why():
         ("It rained.", []),
     ]
     assert named["confidence"] == pytest.approx(math.exp(-2 / 7), abs=1e-4)
+
+
+@pytest.mark.parametrize(("term", "searches"), [("cat", 1), ("feline", 2), ("ca", 2)])
+def test_a_term_is_hidden_only_if_the_model_translates_it_otherwise(term, searches):
+    engine, english = Scripted(same), get_language("en")
+    glossary = Glossary([("cat", term)], english)
+    (review,) = Translator(engine, (english, english), glossary=glossary).review(["The cat ran."])
+    assert (review["translation"], len(engine.seen)) == (f"The {term} ran.", searches)
+    assert review["terms"] == [{"source": "cat", "target": term}]

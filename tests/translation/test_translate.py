@@ -9,7 +9,8 @@ from helpers import ENV, lines, run, write
 from torch.testing import assert_close
 
 from fairseq_ext import InputError, Translator
-from fairseq_ext.training.export import export, validation_score
+from fairseq_ext.training.export import export
+from fairseq_ext.training.systems import NeuralSystem
 
 ENGLISH, CHINESE = list(sample.UNSEEN), list(sample.UNSEEN.values())
 
@@ -98,12 +99,13 @@ def test_export_averages_and_keeps_no_path(trained, tmp_path):
 
 def test_a_lower_loss_ranks_as_a_better_checkpoint(trained, tmp_path):
     path = trained / "checkpoints/checkpoint_best.pt"
-    assert validation_score(path) > 90
+    assert NeuralSystem("", trained / "data", trained).validation_score() > 90
     state = torch.load(path, weights_only=True)
     state["cfg"]["checkpoint"]["maximize_best_checkpoint_metric"] = False
     state["extra_state"]["val_loss"] = 2.5
-    torch.save(state, tmp_path / "by_loss.pt")
-    assert validation_score(tmp_path / "by_loss.pt") == -2.5
+    (tmp_path / "checkpoints").mkdir()
+    torch.save(state, tmp_path / "checkpoints/checkpoint_best.pt")
+    assert NeuralSystem("", trained / "data", tmp_path).validation_score() == -2.5
 
 
 def test_export_refuses_the_data_of_another_model(trained, tmp_path):
