@@ -16,7 +16,7 @@ from fairseq_ext.corpus.selecting import Selection, select_pairs
 from fairseq_ext.corpus.settings import SPLITS, Settings
 from fairseq_ext.corpus.source_trees import SourceTrees
 from fairseq_ext.corpus.spool import SpooledCorpus, SpooledSide, spool_corpora
-from fairseq_ext.corpus.vocabulary import inherit_vocabulary, learn_vocabulary
+from fairseq_ext.corpus.vocabulary import grow_vocabulary, learn_vocabulary
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.storage import write_json, write_lines, writing_folder
@@ -124,7 +124,7 @@ def _write_vocabulary(
         known = read_lines(settings.model.folder / STEMS_FILE) if settings.model else []
         write_lines(folder / STEMS_FILE, sorted(stems(counts[0]).union(known)))
     if settings.model:
-        inherit_vocabulary(settings.model, counts, folder)
+        grow_vocabulary(settings.model, counts, folder)
         return
     joint = settings.joint
     if joint is None:

@@ -30,12 +30,8 @@ def learn_vocabulary(
             write_codes(folder / rules.codes_file, merges)
 
 
-def inherit_vocabulary(model: TextCodec, counts: Sequence[Counter[str]], folder: Path) -> None:
-    copy_into(folder, [*model.source.files, *model.target.files])
-
-
-def grow_vocabulary(model: TextCodec, words: Sequence[Counter[str]], folder: Path) -> list[str]:
-    """Copy a model's vocabulary, append the pieces that it lacks, and return those.
+def grow_vocabulary(model: TextCodec, words: Sequence[Counter[str]], folder: Path) -> None:
+    """Copy a model's vocabulary, and append the pieces that it lacks.
 
     `words` has the counts of the source's words and of the target's. The merges stay as they are,
     so the model cuts all that it knew as before.
@@ -53,4 +49,3 @@ def grow_vocabulary(model: TextCodec, words: Sequence[Counter[str]], folder: Pat
     for side, missing in zip(sides, new, strict=True):
         grown = side.vocabulary | dict(missing.most_common())
         write_dictionary(folder / side.rules.dictionary_file, grown)
-    return list(new[0] + new[1])

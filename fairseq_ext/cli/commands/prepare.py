@@ -1,6 +1,7 @@
 """Clean, split, segment and binarise a parallel corpus."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -123,8 +124,18 @@ def run(args: Namespace) -> None:
     settings = _settings(args)
     inputs = {name: vars(args)[name] for name in (*SPLITS, "synthetic")}
     protect_inputs(args.out, [*chain(*inputs.values()), *(args.conllu or ())])
-    report = prepare(inputs, args.out, settings, _trees(args, settings.source), tell)
+    build = partial(
+        prepare, inputs, settings=settings, trees=_trees(args, settings.source), tell=tell
+    )
+    if args.model and not settings.model:
+        from fairseq_ext.training.adapting import adapt
+
+        report = adapt(args.model, build, args.out)
+    else:
+        report = build(args.out)
     _show(report, args.out)
+    if args.model:
+        _show_growth(args.model, args.out)
 
 
 def _settings(args: Namespace) -> Settings:
@@ -171,6 +182,17 @@ def _show(report: "Report", out: Path) -> None:
     if any(report.dropped.values()):
         print(f"what was dropped, and why: {out / DROPPED_FILE}")
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
+
+
+def _show_growth(model: Path, out: Path) -> None:
+    before, after = TextCodec.load(model), TextCodec.load(out)
+    added = {
+        side.rules.join(piece): None
+        for old, side in [(before.source, after.source), (before.target, after.target)]
+        for piece in list(side.vocabulary)[len(old.vocabulary) :]
+    }
+    if added:
+        print(f"added {counted(len(added), 'piece')} that {model} lacks:", *list(added)[:20])
 
 
 def _model_codec(args: Namespace) -> TextCodec | None:
