@@ -80,7 +80,8 @@ logging=(--no-epoch-checkpoints --log-format json --log-interval 20)
 # system in the results. Those with one name are its seeds. A control is never the run's model.
 add_result() { ask add_result "$@"; }
 
-# finish [--beam N] [--lenpen X] [--own-tokens]: exports the system that did best in validation to
-# $out/model, tests each system as its users would run it, and writes the table and the report.
+# finish [--beam N] [--lenpen X] [--own-tokens] [--parent MODEL]: exports the system that did best in
+# validation to $out/model, tests each system as its users would run it, and writes the table and
+# the report. The parent of a fine-tuned system is scored too, and kept if it validates better.
 # shellcheck disable=SC2120
 finish() { ask finish "$@"; }

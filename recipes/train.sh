@@ -2,14 +2,17 @@
 # Trains a translator for any language pair: a small Transformer whose width, regularisation and
 # length of training are chosen from the corpus. The paper preset is Transformer base.
 #
-#   --minutes N.N     how long the recipe may take, instead of --epochs or --updates
-#   --mono FILE...    text in the target language, to back-translate and train on too
-#   --from MODEL      fine-tune a model from this recipe, keeping its vocabulary
+#   --minutes N.N           how long the recipe may take, instead of --epochs or --updates
+#   --mono FILE...          text in the target language, to back-translate and train on too
+#   --from MODEL            fine-tune a model from this recipe, or a Hugging Face translator
+#   --teacher MODEL         learn from this model's translations, as well as from the corpus
+#   --mono-source FILE...   more text in the source language for the teacher to translate
 
 source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 at_most_one --minutes --epochs --updates
 [[ $preset == small || -z $minutes$from ]] || fail "--minutes and --from need the small preset"
+! given --mono-source || [[ $teacher ]] || fail "--mono-source needs a --teacher to translate it"
 
 beam=4 lenpen=1.5
 transformer=(
@@ -35,34 +38,60 @@ else
   )
 fi
 
-# plan DATA DIR [--share X] [--runs N] [--from MODEL]: sets $planned to the flags that suit the
-# corpus, and keeps them in DIR/flags.txt. Under --minutes, N such runs get the share X of the time.
+# plan DATA DIR [--share X] [--runs N] [--from MODEL] [--distil]: sets $planned to the flags that
+# suit the corpus, and keeps them in DIR/flags.txt. Under --minutes, N such runs get the share X of
+# the time.
 plan() {
   planned=()
   [[ $preset == paper ]] || ask plan "${@:2}" -- fairseq-train "$1" "${transformer[@]}" "${shape[@]}"
 }
 
-# train DATA DIR SEED FLAG...
+# train DATA DIR SEED
 train() {
-  stage fairseq-train "$1" "${transformer[@]}" "${shape[@]}" "${planned[@]}" "${@:4}" \
+  stage fairseq-train "$1" "${transformer[@]}" "${shape[@]}" "${planned[@]}" \
     --seed "$3" --save-dir "$2/checkpoints" "${logging[@]}" "${user_flags[@]}"
 }
 
-# What prepare, the planner and fairseq-train get beyond the usual.
-text=(--copy) planning=() start=()
+# What prepare, the planner and the last stages get beyond the usual.
+text=(--copy) planning=() finishing=() name=Transformer
 [[ -z $minutes ]] || ((${#seeds[@]} == 1)) || planning=(--runs ${#seeds[@]})
+languages=(-s "$source_lang" -t "$target_lang")
 
-# 1. With --from, start from that model's vocabulary, shape and weights.
+# 1. Find the teacher and the parent, and import them if they are from Hugging Face.
+if [[ $teacher ]]; then
+  ask find_model --teacher "$teacher"
+  if [[ -z $engine ]]; then
+    stage fairseq-ext import "$teacher" "${languages[@]}" --out "$out/teacher/model"
+    teacher=$out/teacher/model
+  fi
+fi
+engine=""
 if [[ $from ]]; then
-  ask check_parent "$from"
-  text=(--from "$from") planning+=(--from "$from") start=(--finetune-from-model "$from/model.pt")
+  ask find_model --from "$from"
+  if [[ -z $engine ]]; then
+    stage fairseq-ext import "$from" "${languages[@]}" --to-train --out "$out/parent"
+    from=$out/parent engine=pretrained
+  fi
+  [[ $engine =~ ^(ctranslate2|pretrained)$ ]] ||
+    fail "--from takes a Transformer from this recipe, or a Hugging Face translator"
+  text=(--from "$from") planning+=(--from "$from") finishing=(--parent "$from") name=fine-tuned
 fi
 
-# 2. With --mono, train the opposite direction, and back-translate the text with it.
+# 2. With --teacher, have it translate the corpus's sources and those of --mono-source.
+made=()
+if [[ $teacher ]]; then
+  real=$out/teacher/parallel sentences=$out/teacher/mono.txt
+  prepare "$real" "${text[@]}"
+  ask read_sentences "$sentences" "$real" source "$source_encoding" "${mono_source[@]}"
+  ask translate "$out/teacher/pairs.jsonl" "$teacher" "$sentences" "$source_lang" "$target_lang"
+  made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
+fi
+
+# 3. With --mono, train the opposite direction, and back-translate the text with it.
 if given --mono; then
   reverse=$out/reverse real=$out/reverse/parallel
   prepare "$real" "${text[@]}"
-  ask read_sentences "$reverse/mono.txt" "$real" "$target_encoding" "${mono[@]}"
+  ask read_sentences "$reverse/mono.txt" "$real" target "$target_encoding" "${mono[@]}"
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
@@ -70,25 +99,40 @@ if given --mono; then
   train "$reverse/data" "$reverse" "${seeds[0]}"
   stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
     --lenpen $lenpen --out "$reverse/model"
-  ask back_translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt"
-  text+=(--synthetic "$reverse/pairs.jsonl") planning+=(--share 0.7)
+  ask translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt" \
+    "$target_lang" "$source_lang"
+  made+=(--synthetic "$reverse/pairs.jsonl") planning+=(--share 0.7)
 fi
 
-# 3. Prepare the corpus, and choose the settings for it.
+# 4. With --from, train that model instead of a new one. The planner adds the shape of one of ours,
+# and the rate, dropout, label smoothing and rehearsal.
+if [[ $from ]]; then
+  transformer=(
+    --user-dir fairseq_ext --criterion fused_cross_entropy
+    --optimizer fused_adam --adam-betas "(0.9, 0.98)" --clip-norm 1
+  )
+  if [[ $engine == pretrained ]]; then
+    shape=(--task pretrained_translation --arch pretrained_transformer --adapter-rank 32) lenpen=1
+  else
+    shape=(--task fine_tuning --arch lowres_transformer --parent-dir "$from")
+  fi
+fi
+
+# 5. Prepare the corpus, and choose the settings for it.
 data=$out/data
-[[ -z $from ]] || shape=() # The planner gives that of the model.
-prepare "$data" "${text[@]}"
+prepare "$data" "${text[@]}" "${made[@]}"
 plan "$data" "$out" "${planning[@]}"
 
-# 4. Train with each seed, and search the test set with the best checkpoint.
+# 6. Train with each seed, and search the test set with the best checkpoint, unless that is large.
 for seed in "${seeds[@]}"; do
   seed_folder "$out" "$seed"
-  train "$data" "$dir" "$seed" "${start[@]}"
-  stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
-    --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
-    --max-tokens 2000 --beam $beam --lenpen $lenpen
-  add_result neural Transformer "$data" "$dir"
+  train "$data" "$dir" "$seed"
+  [[ $engine == pretrained ]] ||
+    stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+      --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
+      --max-tokens 2000 --beam $beam --lenpen $lenpen
+  add_result neural $name "$data" "$dir"
 done
 
-# 5. Export the model, and score it as `translate` runs it.
-finish --beam $beam --lenpen $lenpen
+# 7. Export the model, and score it as `translate` runs it. A parent that validates better is kept.
+finish --beam $beam --lenpen $lenpen "${finishing[@]}"

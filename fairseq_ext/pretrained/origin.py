@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from fairseq_ext.errors import loading
-from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.storage import listed_files, read_json, write_json
 
 ENGINE = "pretrained"
 #: The publisher's own words, which travel with every model made from theirs.
@@ -45,6 +45,11 @@ class Origin:
             return f"{self.name} names no licence. Ask its publisher before you use it."
         limit = ", which forbids commercial use" if "-nc" in self.licence.lower() else ""
         return f"{self.name} is under the licence {self.licence}{limit}."
+
+
+def is_pretrained(folder: Path) -> bool:
+    """Whether a model or data folder of ours is for an imported translator."""
+    return _FILE in listed_files(folder)
 
 
 def read_licence(published: Path) -> str | None:

@@ -11,7 +11,7 @@ from torch import nn
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.precision import default_device, has_native_bf16
-from fairseq_ext.pretrained.origin import Origin
+from fairseq_ext.pretrained.origin import Origin, is_pretrained
 from fairseq_ext.tasks.fine_tuning import RehearsingConfig, RehearsingTask
 
 
@@ -32,7 +32,7 @@ class PretrainedTranslationTask(RehearsingTask):
 
         task = super().setup_task(cfg, **kwargs)
         folder = task.codec.folder
-        if not Origin.files(folder):
+        if not is_pretrained(folder):
             raise InputError(f"{folder} was not prepared with --from an imported model")
         task.codec, task.origin = load_codec(folder), Origin.load(folder)
         return task

@@ -21,15 +21,15 @@ from fairseq_ext.training.importing import write_network, write_text_settings
 _BLOCK = 256  # A character's neighbours in Unicode are mostly of its own script.
 
 
-def adapt(parent: Path, prepare: Callable[[Path], Report], out: Path) -> Report:
-    """Write the data folder for `pretrained_translation`, from the imported model `parent`.
+def adapt(parent: Path, write_data: Callable[[Path], Report], folder: Path) -> Report:
+    """Fill a data folder for `pretrained_translation`, from the imported model `parent`.
 
-    `prepare` writes an ordinary data folder. Its text is cut again into the parent's pieces, and
+    `write_data` writes an ordinary data folder. Its text is cut again into the parent's pieces, and
     stored with the parent's network, which gets a row for each character that it lacked.
     """
     model, origin = load_codec(parent), Origin.load(parent)
-    with writing_folder(out, "data") as folder, TemporaryDirectory(dir=folder) as scratch:
-        report = prepare(Path(scratch))
+    with TemporaryDirectory(dir=folder) as scratch:
+        report = write_data(Path(scratch))
         plain = TextCodec.load(Path(scratch))
         sides = [(model.source, plain.source), (model.target, plain.target)]
         missing = Counter(

@@ -1,7 +1,7 @@
 """Reads a `fairseq-train` command line, and fits a recipe's flags to the user's."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -52,6 +52,13 @@ class Flags:
         """Return the flags that are given again with another value."""
         last = dict(self.options)
         return list(dict.fromkeys(name for name, values in self.options if values != last[name]))
+
+
+def as_flags(settings: Mapping[str, object], user: Flags) -> list[str]:
+    """Write the settings as flags, leaving out those that are False and those the user gives."""
+    flags = {"--" + name.replace("_", "-"): value for name, value in settings.items()}
+    ours = {flag: v for flag, v in flags.items() if v is not False and flag not in user}
+    return [flag if value is True else f"{flag}={value}" for flag, value in ours.items()]
 
 
 def runnable(command: Sequence[str], user: Flags, processes: Processes) -> list[str]:

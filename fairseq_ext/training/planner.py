@@ -4,26 +4,24 @@ The choices are flags for fairseq-train. docs/training.md has the trials behind 
 """
 
 import math
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from fairseq_ext.errors import InputError
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.budget import Budget, trial_speed
 from fairseq_ext.training.execution.processes import Processes
-from fairseq_ext.training.flags import Flags, runnable
-from fairseq_ext.training.schedule import Schedule
+from fairseq_ext.training.flags import Flags, as_flags, runnable
+from fairseq_ext.training.schedule import MOST_REPEATS, Schedule
+from fairseq_ext.training.tuning_planner import TuningPlanner, shape_of
 
 Settings = dict[str, Any]
 
 _NARROW: Settings = {"encoder_embed_dim": 128, "encoder_ffn_embed_dim": 512, "lr": 0.01}
 _WIDE: Settings = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 768, "lr": 0.007}
-_FINE_TUNING: Settings = {"lr": 0.002}
 
 _LARGE_CORPUS = 2_000_000  # tokens
 _TOKENS_TO_REPAY_WIDTH = 7_000_000  # over all epochs
@@ -34,17 +32,15 @@ _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
 class Planner:
     """Plans around the user's own flags, and leaves out any setting that they give."""
 
-    def __init__(self, data: Path, user: Flags, parent: Settings | None = None) -> None:
-        """`parent` is the shape of a model to fine-tune."""
+    def __init__(self, data: Path, user: Flags, most_repeats: int = MOST_REPEATS) -> None:
         self._user = user
-        self._schedule = Schedule(data, user)
-        self._is_fine_tuning = parent is not None
+        self._schedule = Schedule(data, user, most_repeats)
         codec = TextCodec.load(data)
         self._joint = list(codec.source.vocabulary) == list(codec.target.vocabulary)
 
         #: The size and the use of R-Drop, where they are not ours to choose.
-        self._size = parent | _FINE_TUNING if parent else None
-        if not parent and (width := user.get("--encoder-embed-dim", int, 0)):
+        self._size: Settings | None = None
+        if width := user.get("--encoder-embed-dim", int, 0):
             self._size = _WIDE if width >= _WIDE["encoder_embed_dim"] else _NARROW
         self._r_drop = bool(user.get("--r-drop", float, 0.0)) if "--r-drop" in user else None
         if user.get("--criterion", str, "fused_cross_entropy") != "fused_cross_entropy":
@@ -54,7 +50,7 @@ class Planner:
         """Plan a run of a given length. By default, a smaller corpus gets more epochs."""
         tokens = self._schedule.tokens
         usual = min(max(13_000 / math.sqrt(tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
-        updates = self._schedule.length(round(usual / (1 + self._is_fine_tuning)), epochs, updates)
+        updates = self._schedule.length(round(usual), epochs, updates)
         size = _WIDE if tokens >= _LARGE_CORPUS else _NARROW
         r_drop = self._schedule.epochs_in(updates) >= _EPOCHS_TO_REPAY_R_DROP
         return self._flags(*self._allowed(size, r_drop), updates)
@@ -92,10 +88,7 @@ class Planner:
         } | size
         if self._user.get("--optimizer", str, "muon") != "muon":  # Adam needs about half the rate.
             settings["lr"] /= 2
-        flags = {"--" + name.replace("_", "-"): value for name, value in settings.items()}
-        ours = {f: v for f, v in flags.items() if v is not False and f not in self._user}
-        given = (flag if value is True else f"{flag}={value}" for flag, value in ours.items())
-        return [*given, *self._schedule.flags(updates)]
+        return [*as_flags(settings, self._user), *self._schedule.flags(updates)]
 
 
 @dataclass(frozen=True)
@@ -113,12 +106,19 @@ class Plan:
     models: int
     #: A model folder to fine-tune.
     parent: Path | None
+    #: Whether the synthetic pairs are a teacher's. Those are as good as the real ones.
+    is_distilling: bool
 
     def write(self, out: Path) -> None:
         """Choose the flags, and write one on each line."""
         budget, processes = Budget(self.minutes, self.models), Processes()
-        shape = processes.result_of(partial(shape_of, self.parent)) if self.parent else None
-        planner = Planner(self.data, self.user, shape)
+        repeats = 1 if self.is_distilling else MOST_REPEATS
+        planner: Planner | TuningPlanner
+        if self.parent:
+            shape = processes.result_of(partial(shape_of, self.parent))
+            planner = TuningPlanner(self.data, self.user, shape, repeats)
+        else:
+            planner = Planner(self.data, self.user, repeats)
 
         def affordable(flags: Sequence[str]) -> int:
             trial = runnable([*self.command, *flags, *self.user.words], self.user, processes)
@@ -127,19 +127,3 @@ class Plan:
         save_lines(
             out, planner.within(affordable) if self.minutes else planner.lasting(*self.length)
         )
-
-
-def shape_of(model: Path) -> Settings:
-    """Read the settings that a model must keep when it is fine-tuned."""
-    from fairseq_ext.training.export import architecture
-
-    settings = architecture(model)
-    if not isinstance(settings, Namespace) or settings.arch != "lowres_transformer":
-        raise InputError(f"{model} is not a lowres_transformer, so --from can't fine-tune it")
-    sided = "layers embed_dim ffn_embed_dim attention_heads normalize_before learned_pos"
-    names = [
-        *(f"{side}_{name}" for side in ("encoder", "decoder") for name in sided.split()),
-        *("share_decoder_input_output_embed", "share_all_embeddings", "activation_fn"),
-        *("layernorm_embedding", "no_scale_embedding", "no_token_positional_embeddings"),
-    ]
-    return {name: getattr(settings, name, False) for name in names}

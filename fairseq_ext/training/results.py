@@ -15,9 +15,11 @@ from fairseq_ext.evaluation.report_charts import Chart
 from fairseq_ext.evaluation.seeds import Tested, compare_seed, results_table
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import save_lines
+from fairseq_ext.pretrained.origin import is_pretrained
 from fairseq_ext.storage import read_entries, read_json
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.subwords import join_pieces
+from fairseq_ext.training.comparing import Comparison
 from fairseq_ext.training.fairseq_output import read_generated
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, TranslatingSystem
 
@@ -40,12 +42,16 @@ class TranslationResults:
     own_tokens: bool = False
     #: The name, examples and checkpoint of each classifier of orientations.
     classifiers: Sequence[tuple[str, Path, Path]] = ()
+    #: The `Comparison` of a fine-tuned model with its parent.
+    comparison: Path | None = None
 
     def write_table(self, title: str, path: Path) -> None:
         tested = self._tested(with_cells=True)
         table = results_table(tested, self._codec.target.language, self._references)
         notes = [note for heading, note in _NOTES.items() if heading in tested[0].cells]
         sections = [f"# {title}", table, "\n".join([self._method, *notes])]
+        if self.comparison:
+            sections.append(str(Comparison.load(self.comparison)))
         if self.classifiers:
             from fairseq_ext.phrase_based.classifier import accuracy_table
 
@@ -69,12 +75,12 @@ class TranslationResults:
             maps=[
                 found
                 for system in firsts
-                if isinstance(system, NeuralSystem)
+                if isinstance(system, NeuralSystem) and not is_pretrained(system.data)
                 for found in attention_maps(system.name, system.checkpoint, system.data)
             ],
             charts=[
-                Chart(*chart, {name: own[chart] for name, own in curves.items()})
-                for chart, points in curves[firsts[0].name].items()
+                Chart(*chart, {name: own[chart] for name, own in curves.items() if own})
+                for chart, points in next(filter(None, curves.values())).items()
                 if points
             ],
             method=self._method,
@@ -114,6 +120,8 @@ class TranslationResults:
     def _cells(self, seeds: Sequence[TranslatingSystem]) -> dict[str, str]:
         if isinstance(seeds[0], PhraseSystem):
             return seeds[0].cells()
+        if self.comparison:  # The parent has no checkpoint to compare.
+            return {}
         outputs = [read_generated(s.generated) for s in seeds if isinstance(s, NeuralSystem)]
         bleu = Metrics(self._codec.target.language).bleu
         score = bleu.corpus_score(outputs[0].text, [self._references]).score

@@ -11,11 +11,11 @@ from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.flags import Flags
 
-_LARGEST_BATCH, _SMALLEST_BATCH = 2048, 256  # tokens
+_BATCH_RANGE = 256, 2048  # tokens
 _WANTED_BATCHES = 150  # in an epoch; a small corpus learns more from more, smaller updates
 _VALIDATIONS = 10
 _MOST_UPDATES_UNSAVED = 2000
-_MOST_REPEATS = 8
+MOST_REPEATS = 8
 
 
 class Schedule:
@@ -24,21 +24,27 @@ class Schedule:
     Real pairs are repeated until they weigh as much as the synthetic ones.
     """
 
-    def __init__(self, data: Path, user: Flags | None = None) -> None:
+    def __init__(
+        self,
+        data: Path,
+        user: Flags | None = None,
+        most_repeats: int = MOST_REPEATS,
+        batch_range: tuple[int, int] = _BATCH_RANGE,
+    ) -> None:
         check_folder(data, "data")
         self._user = user = user or Flags([])
         codec = TextCodec.load(data)
         real, made = _sizes(codec, "train"), _sizes(codec, MADE_PAIRS)
-        repeats = min(max(round(made.sum() / real.sum()), 1), _MOST_REPEATS)
+        repeats = min(max(round(made.sum() / real.sum()), 1), most_repeats)
         self._repeats = user.get("--upsample-primary", _positive, repeats)
         sources, targets = np.concatenate([*[real] * self._repeats, made], axis=1)
         sizes = np.maximum(sources, targets)[np.lexsort((targets, sources))].tolist()
         #: In one epoch, on the longer side of each pair.
         self.tokens: int = sum(sizes)
 
-        batch = min(self.tokens // _WANTED_BATCHES, _LARGEST_BATCH)
+        batch = min(self.tokens // _WANTED_BATCHES, batch_range[1])
         # Whoever asks for so many sentences doesn't want our limit on tokens to cut them short.
-        self._batch = None if "--batch-size" in user else max(batch, _SMALLEST_BATCH, max(sizes))
+        self._batch = None if "--batch-size" in user else max(batch, batch_range[0], max(sizes))
         batches = _count_batches(
             sizes,
             user.get("--max-tokens", _positive, self._batch or math.inf),
@@ -67,9 +73,9 @@ class Schedule:
         wanted = updates or self.updates_in(epochs or most or usual_epochs)
         return min(wanted, self.updates_in(most)) if most > 0 else wanted
 
-    def flags(self, updates: int) -> list[str]:
+    def flags(self, updates: int, validations: int = _VALIDATIONS) -> list[str]:
         """Return flags for fairseq-train: warm up for a tenth of the run, then decay to zero."""
-        interval = min(max(updates // _VALIDATIONS, 100), _MOST_UPDATES_UNSAVED)
+        interval = min(max(updates // validations, 100), _MOST_UPDATES_UNSAVED)
         settings = {
             "max-tokens": self._batch,
             "max-tokens-valid": 4096,

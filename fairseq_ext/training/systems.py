@@ -101,6 +101,30 @@ class NeuralSystem(TranslatingSystem):
         }
 
 
+@dataclass(frozen=True)
+class ParentSystem(TranslatingSystem):
+    """The model that was fine-tuned, to compare with."""
+
+    model: Path = Path()
+
+    @property
+    def hypotheses(self) -> Path:
+        return self.folder / "parent.hyp"
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [self.data, self.hypotheses]
+
+    def validation_score(self) -> float:
+        raise NotImplementedError("`comparing` scores a parent")
+
+    def test(self, beam: int) -> None:
+        save_lines(self.hypotheses, translate_test_set(self.model, self.data, beam)[0])
+
+    def curves(self) -> Curves:
+        return {}
+
+
 class PhraseSystem(TranslatingSystem):
     @property
     def config(self) -> Path:

@@ -9,7 +9,7 @@ from fairseq_ext.errors import InputError
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "HF_ENDPOINT names a mirror of the hub. No code is run from a model."
     parser.add_argument(
-        "name", metavar="NAME_OR_FOLDER", help="such as facebook/nllb-200-distilled-600M"
+        "name", type=Path, metavar="NAME_OR_FOLDER", help="such as facebook/nllb-200-distilled-600M"
     )
     parser.add_argument("-s", "--source-lang", required=True, metavar="L")
     parser.add_argument("-t", "--target-lang", required=True, metavar="L")
@@ -29,9 +29,10 @@ def run(args: Namespace) -> None:
     languages = args.source_lang, args.target_lang
     for language in languages:
         get_language(language)  # before a long download
-    published = fetch(args.name)
+    name = args.name.as_posix()
+    published = fetch(name)
     if (published / MANIFEST).is_file():
-        raise InputError(f"{args.name} is a folder of fairseq-ext already")
+        raise InputError(f"{name} is a folder of fairseq-ext already")
     from fairseq_ext.training.importing import import_translator
 
-    print(import_translator(published, args.name, languages, args.out, args.prompt, args.to_train))
+    print(import_translator(published, name, languages, args.out, args.prompt, args.to_train))

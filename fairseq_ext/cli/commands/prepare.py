@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="model",
         type=Path,
         metavar="MODEL",
-        help="keep this model's vocabulary and text options, to fine-tune it",
+        help="to fine-tune this model: keep its text options, and add to its vocabulary",
     )
     text.add_argument(
         "--copy", action="store_true", help="teach the model to copy new names and numbers"
@@ -119,23 +119,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from fairseq_ext.corpus.prepare import prepare
+    from fairseq_ext.corpus.prepare import prepare, write_data
 
     settings = _settings(args)
     inputs = {name: vars(args)[name] for name in (*SPLITS, "synthetic")}
     protect_inputs(args.out, [*chain(*inputs.values()), *(args.conllu or ())])
-    build = partial(
-        prepare, inputs, settings=settings, trees=_trees(args, settings.source), tell=tell
-    )
-    if args.model and not settings.model:
-        from fairseq_ext.training.adapting import adapt
+    trees = _trees(args, settings.source)
+    if not args.model:
+        _show(prepare(inputs, args.out, settings, trees, tell), args.out)
+        return
+    from fairseq_ext.training.inheriting import added_pieces, prepare_from
 
-        report = adapt(args.model, build, args.out)
-    else:
-        report = build(args.out)
-    _show(report, args.out)
-    if args.model:
-        _show_growth(args.model, args.out)
+    write = partial(write_data, inputs, settings=settings, trees=trees, tell=tell)
+    _show(prepare_from(args.model, write, args.out), args.out)
+    if added := added_pieces(args.model, args.out):
+        print(f"added {counted(len(added), 'piece')} that {args.model} lacks:", *added[:20])
 
 
 def _settings(args: Namespace) -> Settings:
@@ -182,17 +180,6 @@ def _show(report: "Report", out: Path) -> None:
     if any(report.dropped.values()):
         print(f"what was dropped, and why: {out / DROPPED_FILE}")
     print("vocabulary:", ", ".join(f"{size:,} {code}" for code, size in report.vocabulary.items()))
-
-
-def _show_growth(model: Path, out: Path) -> None:
-    before, after = TextCodec.load(model), TextCodec.load(out)
-    added = {
-        side.rules.join(piece): None
-        for old, side in [(before.source, after.source), (before.target, after.target)]
-        for piece in list(side.vocabulary)[len(old.vocabulary) :]
-    }
-    if added:
-        print(f"added {counted(len(added), 'piece')} that {model} lacks:", *list(added)[:20])
 
 
 def _model_codec(args: Namespace) -> TextCodec | None:

@@ -13,6 +13,7 @@ from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.systems import (
     Estimator,
     NeuralSystem,
+    ParentSystem,
     PhraseSystem,
     System,
     TranslatingSystem,
@@ -46,7 +47,8 @@ def _finish_translators(
 
     beam, lenpen = options.get("--beam", int, _USUAL_BEAM), options.get("--lenpen", str, "1")
     out = runner.folder.path
-    best, model = _best(runner, systems), out / "model"
+    parent = options.get("--parent", Path, None)
+    best, model = _best(runner, systems), out / ("tuned" if parent else "model")
     places = "--data", _word(best.data), "--out", _word(model)
     if isinstance(best, NeuralSystem):
         export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
@@ -62,18 +64,43 @@ def _finish_translators(
             job = partial(system.test, beam, float(lenpen), exported)
             runner.run(f"Translating {system.hypotheses}", stage, job)
 
+    comparison = None
+    if parent:
+        comparison = _keep_better(runner, parent, model, best.data, beam)
+        before = ParentSystem("parent", best.data, out, model=parent)
+        stage = Stage(before.hypotheses, ["test", str(beam)], named_inputs([parent, best.data]))
+        runner.run(f"Translating {before.hypotheses}", stage, partial(before.test, beam))
+        seeds, model = len(systems), out / "model"
+        systems = [*[before] * seeds, *systems]
+
     search = "" if beam == _USUAL_BEAM else f" --beam {beam}"
     results = TranslationResults(
-        systems, f"fairseq-ext translate{search}", "--own-tokens" in options, classifiers
+        systems,
+        f"fairseq-ext translate{search}",
+        "--own-tokens" in options,
+        classifiers,
+        comparison,
     )
     settings = [title, *options.words]
-    checkpoints = [checkpoint for *_, checkpoint in classifiers]
+    more = [*(checkpoint for *_, checkpoint in classifiers), *filter(None, [comparison])]
     table, report = out / "results.md", out / "report.html"
-    _write(
-        runner, table, partial(results.write_table, title, table), systems, settings, checkpoints
-    )
+    _write(runner, table, partial(results.write_table, title, table), systems, settings, more)
     _write(runner, report, partial(results.write_report, report), systems, settings)
     return f"To translate: fairseq-ext translate {shlex.quote(_word(model))}{search} < input.txt"
+
+
+def _keep_better(runner: Runner, parent: Path, child: Path, data: Path, beam: int) -> Path:
+    """Make the run's model of the one that validates better. Returns the comparison's file."""
+    from fairseq_ext.training.comparing import compare, keep_better
+
+    scores, model = runner.folder.path / "validation.json", runner.folder.path / "model"
+    stage = Stage(scores, ["compare", str(beam)], named_inputs([parent, child, data]))
+    runner.run(
+        f"Comparing with {parent}", stage, partial(compare, parent, child, data, beam, scores)
+    )
+    stage = Stage(model, ["keep"], named_inputs([parent, child, scores]))
+    runner.run(f"Keeping {model}", stage, partial(keep_better, parent, child, scores, model))
+    return scores
 
 
 def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator]) -> str:

@@ -9,7 +9,7 @@ from fairseq_ext.cli.recipes.finishing import finish
 from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
 from fairseq_ext.errors import InputError
-from fairseq_ext.storage import check_folder
+from fairseq_ext.storage import MANIFEST, check_folder
 from fairseq_ext.training.execution.folder import RunFolder
 from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
 from fairseq_ext.training.execution.processes import Processes
@@ -18,6 +18,7 @@ from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Plan
 from fairseq_ext.training.schedule import Schedule
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
+from fairseq_ext.translation.directions import choose_direction
 
 #: Shell arrays for the script, by name.
 Variables = dict[str, list[str]]
@@ -116,6 +117,7 @@ class Requests:
             minutes=float(minutes or 0) * own.get("--share", float, 1.0),
             models=own.get("--runs", int, 1),
             parent=own.get("--from", Path, None),
+            is_distilling="--distil" in own,
         )
         given = (name for name in ("epochs", "updates", "minutes") if options.one(name))
         length = [f"--{name}={options.one(name)}" for name in given]
@@ -125,30 +127,38 @@ class Requests:
         self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
         return {"planned": out.read_text("utf-8").splitlines()}
 
-    def check_parent(self, model: str) -> None:
-        if Path(model).resolve() == Path(self._options.one("out"), "model").resolve():
-            raise UsageError("--from would be overwritten; choose another --out")
-        kind = check_folder(Path(model), "model").model
-        if not kind or kind.engine != "ctranslate2":
-            raise UsageError("--from takes a Transformer from this recipe")
+    def find_model(self, option: str, name: str) -> Variables:
+        """Set `engine` to that of a model folder, or to nothing if `name` must be imported."""
+        folder, out = Path(name), Path(self._options.one("out"))
+        if folder.resolve() in [(out / own).resolve() for own in ("model", "tuned")]:
+            raise UsageError(f"{option} would be overwritten; choose another --out")
+        is_published = (folder / "config.json").is_file() or not folder.exists()
+        if is_published and not (folder / MANIFEST).exists():
+            return {"engine": [""]}
+        kind = check_folder(folder, "model").model
+        assert kind
+        corpus = self._options.corpus
+        choose_direction(folder, kind.directions, corpus.source_lang, corpus.target_lang)
+        return {"engine": [kind.engine]}
 
-    def read_sentences(self, out: str, data: str, encoding: str, *texts: str) -> None:
-        from fairseq_ext.training.back_translation import write_sentences
+    def read_sentences(self, out: str, data: str, side: str, encoding: str, *texts: str) -> None:
+        from fairseq_ext.training.synthetic import write_sentences
 
         described = ["sentences", *texts, "--data", data, "--encoding", encoding]
+        paths = list(map(Path, texts))
         self._runner.run(
-            f"Reading {', '.join(texts)}",
+            f"Reading {', '.join(texts) or data}",
             Stage(Path(out), described, named_inputs([data, *texts])),
-            partial(write_sentences, list(map(Path, texts)), Path(data), encoding, Path(out)),
+            partial(write_sentences, paths, Path(data), side, encoding, Path(out)),
         )
 
-    def back_translate(self, out: str, model: str, text: str) -> None:
-        from fairseq_ext.training.back_translation import back_translate
+    def translate(self, out: str, model: str, text: str, source: str, target: str) -> None:
+        from fairseq_ext.training.synthetic import translate_into_pairs
 
         self._runner.run(
-            f"Back-translating {text}",
+            f"Translating {text}",
             Stage(Path(out), ["back-translate", model, text], named_inputs([model, text])),
-            partial(back_translate, Path(model), Path(text), Path(out)),
+            partial(translate_into_pairs, Path(model), Path(text), source, target, Path(out)),
         )
 
     # Results

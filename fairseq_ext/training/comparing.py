@@ -1,0 +1,112 @@
+"""Compares a fine-tuned model with its parent, and keeps the one that validates better."""
+
+import os
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from fairseq_ext.errors import counted
+from fairseq_ext.evaluation.comparison import markdown_table
+from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.storage import check_folder, read_json, write_json, writing_folder
+from fairseq_ext.text.codec import TextCodec
+
+Pairs = list[tuple[str, str]]
+
+_VALID, _CORRECTIONS, _BOTH = "validation set", "corrections", "both together"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """For each set of pairs, its size and the parent's and the child's BLEU, chrF and exact hits.
+
+    The last set decides. A handful of corrections is part of it, since they are the whole point.
+    """
+
+    sizes: dict[str, int]
+    before: dict[str, list[float]]
+    after: dict[str, list[float]]
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**read_json(path))
+
+    @property
+    def is_worse(self) -> bool:
+        last = list(self.sizes)[-1]
+        return self.after[last] < self.before[last]
+
+    def __str__(self) -> str:
+        rows = []
+        for name, size in self.sizes.items():
+            changes = zip(self.before[name], self.after[name], (".2f", ".2f", ",.0f"), strict=True)
+            rows.append(
+                [name, f"{size:,}", *(f"{a:{form}} → {b:{form}}" for a, b, form in changes)]
+            )
+        table = markdown_table(["", "pairs", "BLEU", "chrF", "exactly right"], rows)
+        notes = []
+        if _VALID not in self.sizes:
+            pairs = counted(self.sizes[_CORRECTIONS], "correction")
+            notes.append(f"Nothing is held out of {pairs}. Give --valid to check other text too.")
+        if self.is_worse:
+            notes.append(
+                "**Fine-tuning made the model worse in validation, so `model` is the parent, "
+                "unchanged.** The fine-tuned model is in `tuned`."
+            )
+        return "\n\n".join(["## Before and after fine-tuning", table, *notes])
+
+
+def compare(parent: Path, child: Path, data: Path, beam: int, out: Path) -> None:
+    """Score both models as `translate` runs them, and write the `Comparison` as JSON."""
+    from fairseq_ext.translation.translator import Translator
+
+    codec = TextCodec.load(data)
+    sets, metrics = _validation_sets(codec), Metrics(codec.target.language)
+    sources = list(dict.fromkeys(source for pairs in sets.values() for source, _ in pairs))
+
+    def score(model: Path) -> dict[str, list[float]]:
+        translations = map(
+            codec.target.rules.normalize, Translator.load(model).translate(sources, beam)
+        )
+        found, scores = dict(zip(sources, translations, strict=True)), {}
+        for name, pairs in sets.items():
+            ours, theirs = [found[source] for source, _ in pairs], [target for _, target in pairs]
+            scores[name] = [
+                *(
+                    metric.corpus_score(ours, [theirs]).score
+                    for metric in (metrics.bleu, metrics.chrf)
+                ),
+                sum(map(str.__eq__, ours, theirs)),
+            ]
+        return scores
+
+    sizes = {name: len(pairs) for name, pairs in sets.items()}
+    write_json(out, asdict(Comparison(sizes, score(parent), score(child))))
+
+
+def keep_better(parent: Path, child: Path, comparison: Path, out: Path) -> None:
+    """Write the model folder `out`, sharing the files of the better model where the disk can."""
+    better = parent if Comparison.load(comparison).is_worse else child
+    manifest = check_folder(better, "model")
+    with writing_folder(out, "model", manifest.model) as folder:
+        for name in manifest.files:
+            try:
+                os.link(better / name, folder / name)
+            except OSError:
+                shutil.copyfile(better / name, folder / name)
+
+
+def _validation_sets(codec: TextCodec) -> dict[str, Pairs]:
+    def pairs(split: str) -> Pairs:
+        sides = (read_lines(codec.text_file(split, side)) for side in (codec.source, codec.target))
+        return list(zip(*sides, strict=True))
+
+    valid = pairs("valid")
+    if not read_json(codec.folder / "report.json")["handful"]:
+        return {_VALID: valid}
+    corrections = pairs("train")
+    if corrections == valid:
+        return {_CORRECTIONS: corrections}
+    return {_VALID: valid, _CORRECTIONS: corrections, _BOTH: valid + corrections}

@@ -1,0 +1,61 @@
+"""Makes training pairs from text in one language, by having a model translate it.
+
+Text in the target language is back-translated (Sennrich et al., 2016). Text in the source language
+is translated by a teacher, whose student then learns to imitate it (Kim and Rush, 2016).
+"""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fairseq_ext.corpus.monolingual import read_monolingual
+from fairseq_ext.errors import counted
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.formats.output import save_lines
+from fairseq_ext.pretrained.origin import Origin, is_pretrained
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.sentences import split_sentences
+from fairseq_ext.translation.translator import Translator
+
+_BLOCK = 2000  # sentences
+_SECONDS_BETWEEN_LINES = 20
+
+
+def read_sentences(paths: Sequence[Path], codec: TextCodec, encoding: str) -> list[str]:
+    """Read each different sentence in the codec's target language, unless its data holds it out."""
+    lines = read_monolingual(paths, codec, encoding)
+    sentences = (split_sentences(line, codec.target.language) for line in lines)
+    return list(dict.fromkeys(sentence for own in sentences for sentence in own))
+
+
+def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str, out: Path) -> None:
+    """Write the sentences of one `side`. A teacher also gets the corpus's own sources."""
+    codec = TextCodec.load(data)
+    if side == "target":
+        sentences = read_sentences(paths, codec, encoding)
+    else:
+        own = read_lines(codec.text_file("train", codec.source))
+        sentences = list(dict.fromkeys(own + read_sentences(paths, codec.turned(), encoding)))
+    save_lines(out, sentences)
+    print(counted(len(sentences), "different sentence"))
+
+
+def translate_into_pairs(model: Path, text: Path, source: str, target: str, out: Path) -> None:
+    """Pair each line of `text` with the model's translation of it, and write them as JSON Lines."""
+    translator = Translator.load(model, source=source, target=target)
+    if is_pretrained(model):
+        print(Origin.load(model).notice, "It may bind a model that learns from this one.")
+    lines = read_lines(text)
+
+    def pairs() -> Iterator[str]:
+        shown = time.monotonic()
+        for start in range(0, len(lines), _BLOCK):
+            block = lines[start : start + _BLOCK]
+            for line, translation in zip(block, translator.translate(block), strict=True):
+                yield json.dumps({source: line, target: translation}, ensure_ascii=False)
+            if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
+                print(f"{start + len(block):,} of {len(lines):,} sentences", flush=True)
+                shown = time.monotonic()
+
+    save_lines(out, pairs())
