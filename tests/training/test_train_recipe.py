@@ -5,7 +5,8 @@ import sample
 from helpers import TINY_TRANSFORMER, lines, recipe, write
 
 from fairseq_ext import Translator
-from fairseq_ext.training.back_translation import read_sentences
+from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.training.synthetic import read_sentences
 
 
 def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_path):
@@ -46,7 +47,8 @@ def test_no_sentence_of_a_reference_is_back_translated(corpus, tmp_path, cli):
     cli("prepare", "-sen", "-tzh", "--train", corpus, "--test", test, "--out", tmp_path / "data")
     mono = tmp_path / "mono.txt"
     mono.write_text("他来了。我们走吧。\n下雨了。我们走吧。\n天晴了。你好。\n", "gb18030")
-    assert read_sentences([mono], tmp_path / "data", "gb18030") == ["天晴了。", "你好。"]
+    codec = TextCodec.load(tmp_path / "data")
+    assert read_sentences([mono], codec, "gb18030") == ["天晴了。", "你好。"]
 
 
 def test_monolingual_text_in_the_source_language_is_refused(corpus, tmp_path):

@@ -1,0 +1,145 @@
+"""Speed and memory at the size of NLLB-600M, against transformers and plain CTranslate2.
+
+The network has NLLB-200-distilled-600M's configuration and random weights. Its tokeniser is
+XLM-R's, which has 250,000 real pieces in a hundred languages, with NLLB's language codes.
+
+usage: pretrained_size.py PREFIX OUT [build|ours|full|lora|translate...]
+       (PREFIX.th and PREFIX.zh are a corpus)
+"""
+
+import json
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import harmonic_mean
+from typing import Any
+
+from measure import measure
+
+from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.pretrained.hub import fetch
+from fairseq_ext.storage import write_lines
+
+os.environ["OMP_NUM_THREADS"] = "1"
+
+_CODES = ["tha_Thai", "zho_Hans"]
+_UPDATES, _BATCH = 6, 16
+_SENTENCES, _STEPS, _BEAM = 32, 24, 4  # Random weights never end a sentence, so all stop there.
+
+
+def build(corpus: Path, out: Path) -> None:
+    """Make the model, import it, and choose pairs of one length, so that padding favours nobody."""
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(fetch("FacebookAI/xlm-roberta-base"))
+    tokenizer.add_tokens(_CODES, special_tokens=True)
+    tokenizer.save_pretrained(out / "published")
+    sides = [read_lines(Path(f"{corpus}.{lang}")) for lang in ("th", "zh")]
+    pairs = [
+        pair
+        for pair in zip(*sides, strict=True)
+        if all(20 <= len(tokenizer.tokenize(side)) <= 24 for side in pair)
+        and not re.search("[A-Za-z0-9]", pair[0])
+    ]
+    for index, lang in enumerate(("th", "zh")):
+        write_lines(out / f"pairs.{lang}", (pair[index] for pair in pairs[: _UPDATES * _BATCH]))
+    shape = {"layers": 12, "ffn_dim": 4096, "attention_heads": 16, "layerdrop": 0.0}
+    config = transformers.M2M100Config(
+        vocab_size=256_206,
+        d_model=1024,
+        **{f"{side}_{name}": shape[name] for side in ("encoder", "decoder") for name in shape},
+    )
+    transformers.M2M100ForConditionalGeneration(config).save_pretrained(out / "published")
+    languages, model = ["-s", "th", "-t", "zh"], out / "model"
+    _show("import", ["fairseq-ext", "import", out / "published", *languages, "--out", model])
+    places = ["--train", out / "pairs", "--from", model, "--out", out / "data"]
+    _show("prepare", ["fairseq-ext", "prepare", *languages, *places])
+
+    from fairseq_ext.pretrained.pieces import load_codec
+
+    codec = load_codec(model)
+    for side, lines in zip((codec.source, codec.target), sides, strict=True):
+        same = sum(side.split(line) == tokenizer.tokenize(line) for line in lines)
+        print(f"{side.suffix}: {same:,} of {len(lines):,} lines are cut as by the whole vocabulary")
+
+
+def ours(corpus: Path, out: Path) -> None:
+    flags = f"""
+        --user-dir fairseq_ext --task pretrained_translation --arch pretrained_transformer
+        --criterion fused_cross_entropy --label-smoothing 0.1 --optimizer fused_adam --lr 0.001
+        --clip-norm 1 --batch-size {_BATCH} --max-update {_UPDATES} --disable-validation --no-save
+        --log-format json --log-interval 1"""
+    run = measure(["fairseq-train", out / "data", *flags.split(), "--save-dir", out / "none"])
+    records = map(json.loads, re.findall(r"train_inner \| (.*)", run.output))
+    speed = harmonic_mean([float(record["wps"]) for record in records][1:])
+    print(f"ours: {speed:.1f} tokens/s; {run.peak_megabytes:,.0f} MB")
+
+
+def full(corpus: Path, out: Path, *options: str) -> None:
+    script = Path(__file__).with_name("transformers_trainer.py")
+    places = [out / name for name in ("published", "pairs.th", "pairs.zh", "none")]
+    _show(" ".join(["Seq2SeqTrainer", *options]), [sys.executable, script, *places, *options])
+
+
+def lora(corpus: Path, out: Path) -> None:
+    full(corpus, out, "--lora")
+
+
+def translate(corpus: Path, out: Path) -> None:
+    import ctranslate2
+    import torch
+    import transformers
+
+    from fairseq_ext.pretrained.pieces import load_codec
+    from fairseq_ext.translation.engines.int8_search import CTranslate2Engine
+    from fairseq_ext.translation.engines.pretrained import PretrainedTokenizer
+    from fairseq_ext.translation.translator import Translator
+
+    class FixedLength(PretrainedTokenizer):
+        def longest_translation(self, source: Any) -> int:
+            return _STEPS
+
+    lines, published = read_lines(out / "pairs.th")[:_SENTENCES], out / "published"
+
+    def report(name: str, work: Callable[[], object]) -> None:
+        start = time.process_time()
+        work()
+        print(f"{name}: {len(lines) / (time.process_time() - start):.2f} sentences/s", flush=True)
+
+    codec = load_codec(out / "model")
+    engine = CTranslate2Engine(out / "model", FixedLength(codec), _CODES[1:])
+    translator = Translator(engine, (codec.source.language, codec.target.language))
+    report("ours", lambda: translator.translate(lines, _BEAM))
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(published)
+    if not (out / "uncut").exists():
+        converter = ctranslate2.converters.TransformersConverter(str(published))
+        converter.convert(str(out / "uncut"), quantization="int8")
+    uncut = ctranslate2.Translator(str(out / "uncut"), intra_threads=1)
+    sources = [[_CODES[0], *tokenizer.tokenize(line), "</s>"] for line in lines]
+    search = {"beam_size": _BEAM, "max_decoding_length": _STEPS + 1}
+    prefixes = [_CODES[1:]] * len(lines)
+    report("CTranslate2 int8, uncut", lambda: uncut.translate_batch(sources, prefixes, **search))
+
+    batch = tokenizer(lines, return_tensors="pt", padding=True)
+    batch |= {"forced_bos_token_id": tokenizer.convert_tokens_to_ids(_CODES[1])}
+    for dtype in (torch.float32, torch.bfloat16):
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(published, dtype=dtype)
+        work = partial(model.generate, **batch, num_beams=_BEAM, max_new_tokens=_STEPS + 1)
+        report(f"generate, {dtype}", work)
+
+
+def _show(name: str, command: list[Any]) -> None:
+    run = measure(command)
+    said = re.findall(r"^(?:Kept .*|.* tokens/s .*)", run.output, re.MULTILINE)
+    print(f"{name}:", *said, f"{run.seconds:.0f} s in all; {run.peak_megabytes:,.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (build, ours, full, lora, translate)}
+    for name in sys.argv[3:] or parts:
+        parts[name](Path(sys.argv[1]), Path(sys.argv[2]))
