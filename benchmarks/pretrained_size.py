@@ -59,12 +59,16 @@ def build(corpus: Path, out: Path) -> None:
     places = ["--train", out / "pairs", "--from", model, "--out", out / "data"]
     _show("prepare", ["fairseq-ext", "prepare", *languages, *places])
 
+    from fairseq_ext.pretrained.cutting import written_in
     from fairseq_ext.pretrained.pieces import load_codec
 
     codec = load_codec(model)
     for side, lines in zip((codec.source, codec.target), sides, strict=True):
-        same = sum(side.split(line) == tokenizer.tokenize(line) for line in lines)
-        print(f"{side.suffix}: {same:,} of {len(lines):,} lines are cut as by the whole vocabulary")
+        own = [line for line in lines if written_in(side.rules).fullmatch(line)]
+        for kind, some in {"lines": lines, "lines in its own script alone": own}.items():
+            known = [line for line in some if tokenizer.unk_token_id not in tokenizer.encode(line)]
+            same = sum(side.split(line) == tokenizer.tokenize(line) for line in known)
+            print(f"{side.suffix}: {same:,} of {len(known):,} {kind} are cut as before")
 
 
 def ours(corpus: Path, out: Path) -> None:
@@ -136,7 +140,9 @@ def translate(corpus: Path, out: Path) -> None:
 def _show(name: str, command: list[Any]) -> None:
     run = measure(command)
     said = re.findall(r"^(?:Kept .*|.* tokens/s .*)", run.output, re.MULTILINE)
-    print(f"{name}:", *said, f"{run.seconds:.0f} s in all; {run.peak_megabytes:,.0f} MB", flush=True)
+    print(
+        f"{name}:", *said, f"{run.seconds:.0f} s in all; {run.peak_megabytes:,.0f} MB", flush=True
+    )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ at_most_one --minutes --epochs --updates
 ! given --mono-source || [[ $teacher ]] || fail "--mono-source needs a --teacher to translate it"
 
 beam=4 lenpen=1.5
+teacher_beam=2 # A large teacher takes longer than its student's training.
 transformer=(
   --user-dir fairseq_ext --task lowres_translation --arch lowres_transformer
   --criterion fused_cross_entropy --label-smoothing 0.1 --adam-betas "(0.9, 0.98)"
@@ -83,7 +84,8 @@ if [[ $teacher ]]; then
   real=$out/teacher/parallel sentences=$out/teacher/mono.txt
   prepare "$real" "${text[@]}"
   ask read_sentences "$sentences" "$real" source "$source_encoding" "${mono_source[@]}"
-  ask translate "$out/teacher/pairs.jsonl" "$teacher" "$sentences" "$source_lang" "$target_lang"
+  ask translate "$out/teacher/pairs.jsonl" "$teacher" "$sentences" \
+    "$source_lang" "$target_lang" $teacher_beam
   made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
 fi
 
@@ -100,7 +102,7 @@ if given --mono; then
   stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
     --lenpen $lenpen --out "$reverse/model"
   ask translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt" \
-    "$target_lang" "$source_lang"
+    "$target_lang" "$source_lang" $beam
   made+=(--synthetic "$reverse/pairs.jsonl") planning+=(--share 0.7)
 fi
 

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_ext.corpus.indexed import write_dictionary
-from fairseq_ext.storage import copy_into
-from fairseq_ext.text.codec import Rules, TextCodec
+from fairseq_ext.storage import copy_into, write_json
+from fairseq_ext.text.codec import FIRST_TOKEN, Rules, TextCodec
 from fairseq_ext.text.subwords import Subwords, default_merge_count, learn_merges, write_codes
+
+#: For each side, the size of a model's dictionary and its size in this data folder.
+GROWTH_FILE = "growth.json"
 
 
 def learn_vocabulary(
@@ -46,6 +49,9 @@ def grow_vocabulary(model: TextCodec, words: Sequence[Counter[str]], folder: Pat
                     missing[piece] += count
     if list(model.source.vocabulary) == list(model.target.vocabulary):
         new = [new[0] + new[1]] * 2
+    sizes = []
     for side, missing in zip(sides, new, strict=True):
         grown = side.vocabulary | dict(missing.most_common())
         write_dictionary(folder / side.rules.dictionary_file, grown)
+        sizes.append([FIRST_TOKEN + len(side.vocabulary), FIRST_TOKEN + len(grown)])
+    write_json(folder / GROWTH_FILE, sizes)

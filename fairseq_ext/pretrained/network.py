@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 import transformers
 from torch import Tensor
 
 from fairseq_ext.errors import InputError
-from fairseq_ext.modules.weights import read_weights, write_weights
+from fairseq_ext.modules.weights import read_weights
 from fairseq_ext.pretrained.quiet import loading_quietly, safe_settings
 from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.codec import END_OF_SENTENCE, PAD
@@ -57,7 +58,10 @@ def load_network(folder: Path, changes: dict[str, Any] | None = None) -> Any:
 
 def save_network(network: Any, folder: Path) -> None:
     write_json(folder / SETTINGS, safe_settings(network.config.to_dict()))
-    write_weights(folder / WEIGHTS, _distinct_weights(network))
+    try:  # Straight to the file, since `write_weights` would hold two more copies in memory.
+        safetensors.torch.save_file(_distinct_weights(network), folder / WEIGHTS)
+    except safetensors.SafetensorError as error:
+        raise OSError(f"can't write {folder / WEIGHTS}: {error}") from None
 
 
 def special_rows(network: Any, unknown: int) -> list[int]:
@@ -109,7 +113,7 @@ def _distinct_weights(network: Any) -> dict[str, Tensor]:
     """A tied weight stands once, under its first name."""
     weights = network.state_dict()
     names = {weight.data_ptr(): name for name, weight in reversed(weights.items())}
-    return {name: weights[name] for name in names.values()}
+    return {name: weights[name].contiguous() for name in names.values()}
 
 
 def _build(folder: str | None, settings: dict[str, Any], **source: Any) -> Any:

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq.tasks import register_task
-from torch import Tensor, nn
+from torch import nn
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
@@ -86,21 +85,8 @@ class FineTuningTask(RehearsingTask):
         for old, new in [(codec.source, self.codec.source), (codec.target, self.codec.target)]:
             if list(new.vocabulary)[: len(old.vocabulary)] != list(old.vocabulary):
                 raise InputError(f"{self.cfg.data} was not prepared with --from {parent}")
-        weights, own = read_checkpoint(parent / "model.pt")["model"], model.state_dict()
-        for name in own.keys() & weights.keys():
-            if name.endswith(("embed_tokens.weight", "output_projection.weight")):
-                weights[name] = _grown(weights[name], len(own[name]))
         try:
-            model.load_state_dict(weights)
+            model.load_state_dict(read_checkpoint(parent / "model.pt")["model"])
         except RuntimeError as error:
             reason = " ".join(str(error).split())[:300]
             raise InputError(f"these flags don't build the model in {parent}: {reason}") from None
-
-
-def _grown(table: Tensor, rows: int) -> Tensor:
-    """New pieces start near the mean of the rarer half, so they are as unlikely as those."""
-    rare = table[len(table) // 2 :]
-    noise = torch.randn(
-        rows - len(table), table.size(1), generator=torch.Generator().manual_seed(0)
-    )
-    return torch.cat([table, rare.mean(0) + 0.5 * rare.std(0) * noise])

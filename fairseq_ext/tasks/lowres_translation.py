@@ -32,6 +32,7 @@ from fairseq_ext.modules.precision import has_native_bf16
 from fairseq_ext.optim.muon import mark_inner_matrices
 from fairseq_ext.storage import check_folder
 from fairseq_ext.tasks.generator import SharedSourceGenerator
+from fairseq_ext.tasks.growing import accept_parent_weights
 from fairseq_ext.tasks.raw_text import RawText
 from fairseq_ext.tasks.search import OwnLengthBeamSearch
 from fairseq_ext.tasks.threads import ThreadCount
@@ -138,6 +139,7 @@ class LowResourceTranslationTask(TranslationTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         model = accelerate(super().build_model(cfg, from_checkpoint))
         mark_inner_matrices(model)
+        accept_parent_weights(model, self.codec.folder)
         return model
 
     def train_step(

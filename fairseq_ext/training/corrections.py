@@ -35,20 +35,26 @@ class _Reader(Engine):
 
 
 def write_as_shown(codec: TextCodec, source: Tokenizer, target: Tokenizer) -> None:
-    """Add to a data folder each training pair's sentences, where they differ from the pair."""
+    """Write a data folder's training pairs again, a sentence at a time.
+
+    Each pair's first sentence takes its place in `train`, and any others become made pairs.
+    """
+    sides = codec.source, codec.target
     languages = codec.source.language, codec.target.language
-    path, examples = TextPath(_Reader(source), languages), []
-    texts = (read_lines(codec.text_file("train", side)) for side in (codec.source, codec.target))
+    path, firsts, others = TextPath(_Reader(source), languages), [], []
+    texts = (read_lines(codec.text_file("train", side)) for side in sides)
     for raw, translation in zip(*texts, strict=True):
         line = Line.parse(raw, *languages, [])
         ranges = find_sentences(line, languages[0])
         sentences = [sentence for span in ranges for sentence in path.prepare(line, *span)]
-        if [sentence.model_input for sentence in sentences] not in ([], [raw]):
-            shown = _pair_up(sentences, _inner(line, sentences, translation), languages[1])
-            examples += ((source.encode(one), target.encode(other)) for one, other in shown)
-    for index, side in enumerate((codec.source, codec.target) if examples else ()):
-        pieces = IndexedText.of([example[index] for example in examples])
-        write_dataset(codec.dataset(MADE_PAIRS, side), [pieces], side.vocabulary)
+        shown = list(_pair_up(line, sentences, translation, languages[1])) if sentences else []
+        first, *rest = shown or [(raw, translation)]
+        firsts.append(first)
+        others += rest
+    for name, pairs in {"train": firsts, MADE_PAIRS: others}.items():
+        for index, tokenizer in enumerate((source, target) if pairs else ()):
+            pieces = IndexedText.of([tokenizer.encode(pair[index]) for pair in pairs])
+            write_dataset(codec.dataset(name, sides[index]), [pieces], sides[index].vocabulary)
 
 
 def _inner(line: Line, sentences: Sequence[Sentence], translation: str) -> str:
@@ -66,8 +72,9 @@ def _inner(line: Line, sentences: Sequence[Sentence], translation: str) -> str:
 
 
 def _pair_up(
-    sentences: Sequence[Sentence], translation: str, language: Language
+    line: Line, sentences: Sequence[Sentence], translation: str, language: Language
 ) -> Iterator[tuple[str, str]]:
+    translation = _inner(line, sentences, translation)
     parts = split_sentences(translation, language)
     if len(parts) != len(sentences):
         parts = _divide(translation, [sentence.end - sentence.start for sentence in sentences])

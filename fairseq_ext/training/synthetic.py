@@ -41,7 +41,9 @@ def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str,
     print(counted(len(sentences), "different sentence"))
 
 
-def translate_into_pairs(model: Path, text: Path, source: str, target: str, out: Path) -> None:
+def translate_into_pairs(
+    model: Path, text: Path, source: str, target: str, beam: int, out: Path
+) -> None:
     """Pair each line of `text` with the model's translation of it, and write them as JSON Lines."""
     translator = Translator.load(model, source=source, target=target)
     if is_pretrained(model):
@@ -52,7 +54,7 @@ def translate_into_pairs(model: Path, text: Path, source: str, target: str, out:
         shown = time.monotonic()
         for start in range(0, len(lines), _BLOCK):
             block = lines[start : start + _BLOCK]
-            for line, translation in zip(block, translator.translate(block), strict=True):
+            for line, translation in zip(block, translator.translate(block, beam), strict=True):
                 yield json.dumps({source: line, target: translation}, ensure_ascii=False)
             if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 print(f"{start + len(block):,} of {len(lines):,} sentences", flush=True)

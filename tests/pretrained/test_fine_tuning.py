@@ -5,11 +5,13 @@ import json
 import published
 import pytest
 import sample
-from helpers import TINY_TRANSFORMER, lines, recipe, run, write
+from helpers import FAST, TINY_TRANSFORMER, lines, recipe, run, write
 
 from fairseq_ext import Translator
 from fairseq_ext.pretrained.origin import Origin
 from fairseq_ext.training.corrections import _divide
+from fairseq_ext.training.flags import Flags, as_flags
+from fairseq_ext.training.tuning_planner import shape_of
 
 CORRECTIONS = {
     "Do not drink tea.": "请勿喝茶。",
@@ -51,7 +53,9 @@ def test_nllb_learns_a_language_and_characters_that_it_lacks(tmp_path):
         "--", "--lr=0.01", "--rehearsal=0.01", "--rehearsal-tokens=8",
     )  # fmt: skip
     assert "forbids commercial use" in output
-    assert Origin.load(out / "model") == Origin("nllb", "cc-by-nc-4.0", ["__mn-Mong__"], ["zho_Hans"])
+    assert Origin.load(out / "model") == Origin(
+        "nllb", "cc-by-nc-4.0", ["__mn-Mong__"], ["zho_Hans"]
+    )
     for exact in (False, True):
         assert Translator.load(out / "model", exact=exact).translate(pairs) == list(pairs.values())
 
@@ -91,3 +95,15 @@ def test_options_that_cannot_work_are_refused(corpus, tmp_path, options, message
 )
 def test_a_translation_is_divided_at_joints_in_proportion(text, sizes, parts):
     assert _divide(text, sizes) == parts
+
+
+def test_fairseq_fine_tunes_on_a_grown_vocabulary_with_its_own_flag(trained, cli, tmp_path):
+    corpus, model = write(tmp_path / "c.tsv", ["Do not.\t请勿。"]), trained / "model"
+    cli("prepare", "-sen", "-tzh", "--train", corpus, "--from", model, "--out", tmp_path / "data")
+    shape = as_flags(shape_of(model), Flags([]))
+    log = run(
+        "fairseq-train", tmp_path / "data", *FAST, "--arch=lowres_transformer", *shape,
+        "--finetune-from-model", model / "model.pt", "--max-update=1", "--max-tokens=99",
+        "--no-save", "--save-dir", tmp_path,
+    )  # fmt: skip
+    assert "Loaded checkpoint" in log

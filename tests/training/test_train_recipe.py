@@ -13,7 +13,7 @@ def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_
     pairs = [(en, zh.replace("茶", "牛奶")) for en, zh in sample.corpus(400) if "rice" not in en]
     corpus = write(tmp_path / "c.tsv", [*map("\t".join, pairs), "We like tea.\t我们爱牛奶。"])
     output = recipe("train", corpus, tmp_path / "out", "--from", trained / "model", "--epochs=7")
-    assert "can't learn to write: 爱" in output
+    assert "lacks: 爱" in output
     found = Translator.load(tmp_path / "out/model").translate(
         ["We like to drink tea.", "We like to eat rice."]
     )
@@ -53,7 +53,7 @@ def test_no_sentence_of_a_reference_is_back_translated(corpus, tmp_path, cli):
 
 def test_monolingual_text_in_the_source_language_is_refused(corpus, tmp_path):
     mono = write(tmp_path / "mono.txt", sample.UNSEEN)
-    assert "target language" in recipe("train", corpus, tmp_path / "out", "--mono", mono, status=1)
+    assert "not text in zh" in recipe("train", corpus, tmp_path / "out", "--mono", mono, status=1)
 
 
 def test_another_scheduler_and_criterion_train_for_the_epochs_asked(tmp_path):

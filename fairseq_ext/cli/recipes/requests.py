@@ -152,13 +152,17 @@ class Requests:
             partial(write_sentences, paths, Path(data), side, encoding, Path(out)),
         )
 
-    def translate(self, out: str, model: str, text: str, source: str, target: str) -> None:
+    def translate(
+        self, out: str, model: str, text: str, source: str, target: str, beam: str
+    ) -> None:
         from fairseq_ext.training.synthetic import translate_into_pairs
 
         self._runner.run(
             f"Translating {text}",
-            Stage(Path(out), ["back-translate", model, text], named_inputs([model, text])),
-            partial(translate_into_pairs, Path(model), Path(text), source, target, Path(out)),
+            Stage(Path(out), ["translate", model, text, beam], named_inputs([model, text])),
+            partial(
+                translate_into_pairs, Path(model), Path(text), source, target, int(beam), Path(out)
+            ),
         )
 
     # Results
