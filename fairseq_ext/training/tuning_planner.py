@@ -20,9 +20,10 @@ Settings = dict[str, Any]
 _OWN: Settings = {"lr": 0.0007, "dropout": 0.1, "label_smoothing": 0.1, "rehearsal": 1}
 _PRETRAINED: Settings = {"lr": 0.001, "dropout": 0.2, "label_smoothing": 0.1}
 #: A handful of pairs is to be learnt by heart, and all else is to stay as it is.
-_HANDFUL: Settings = {"lr": 0.001, "dropout": 0, "label_smoothing": 0, "rehearsal": 10}
+_HANDFUL: Settings = {"lr": 0.001, "dropout": 0, "label_smoothing": 0, "rehearsal": 4}
 
-_HANDFUL_EPOCHS, _FEWEST_HANDFUL_UPDATES = 40, 100
+#: The fewest epochs and updates for a handful. A large model needs fewer to learn it.
+_BY_HEART, _BY_HEART_PRETRAINED = (80, 200), (30, 60)
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 15
 _SMALLEST_BATCH, _LARGEST_BATCH = 512, 1024  # tokens; a large model's memory grows with it
 _VALIDATIONS = 4
@@ -36,7 +37,7 @@ class TuningPlanner:
         self._user = user
         self._is_handful = read_json(data / "report.json")["handful"]
         self._is_pretrained = is_pretrained(data)
-        batch = _SMALLEST_BATCH, _LARGEST_BATCH
+        batch = _LARGEST_BATCH if self._is_handful else _SMALLEST_BATCH, _LARGEST_BATCH
         self._schedule = Schedule(data, user, most_repeats, batch)
         usual = _HANDFUL if self._is_handful else _PRETRAINED if self._is_pretrained else _OWN
         self._settings = shape | usual
@@ -45,7 +46,8 @@ class TuningPlanner:
         """Plan a run of a given length. By default, a smaller corpus gets more epochs."""
         schedule = self._schedule
         if self._is_handful:
-            usual = max(_HANDFUL_EPOCHS, math.ceil(schedule.epochs_in(_FEWEST_HANDFUL_UPDATES)))
+            passes, steps = _BY_HEART_PRETRAINED if self._is_pretrained else _BY_HEART
+            usual = max(passes, math.ceil(schedule.epochs_in(steps)))
         else:
             scale = 900 if self._is_pretrained else 4000
             usual = round(min(max(scale / schedule.tokens**0.5, _FEWEST_EPOCHS), _MOST_EPOCHS))
