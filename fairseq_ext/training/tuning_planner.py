@@ -1,7 +1,4 @@
-"""Chooses the rate, regularisation and length of fine-tuning, from the parent and the corpus.
-
-docs/pretrained.md has the trials behind the numbers.
-"""
+"""Chooses the rate, regularisation and length of fine-tuning, from the parent and the corpus."""
 
 import math
 from argparse import Namespace

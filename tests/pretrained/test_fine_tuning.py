@@ -22,7 +22,8 @@ CORRECTIONS = {
 
 def test_corrections_are_all_learnt_and_the_rest_is_kept(trained, tmp_path):
     corpus = write(tmp_path / "c.tsv", map("\t".join, CORRECTIONS.items()))
-    output = recipe("train", corpus, tmp_path / "out", "--from", trained / "model")
+    shorter = "--updates=120", "--", "--rehearsal-tokens=96"
+    output = recipe("train", corpus, tmp_path / "out", "--from", trained / "model", *shorter)
     assert "勿" in next(line for line in output.splitlines() if "lacks:" in line)
     assert "0 → 3" in output
 
@@ -50,7 +51,7 @@ def test_nllb_learns_a_language_and_characters_that_it_lacks(tmp_path):
     output = run(
         "fairseq-ext", "recipe", "train", "-s", "mn-Mong", "-t", "zh", "--train", corpus,
         "--from", published.publish("nllb", tmp_path / "nllb"), "--out", out,
-        "--", "--lr=0.01", "--rehearsal=0.01", "--rehearsal-tokens=8",
+        "--", "--lr=0.01", "--rehearsal=0",
     )  # fmt: skip
     assert "forbids commercial use" in output
     assert Origin.load(out / "model") == Origin(

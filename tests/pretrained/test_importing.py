@@ -16,6 +16,7 @@ from fairseq_ext.pretrained.network import load_network
 from fairseq_ext.pretrained.origin import Origin
 from fairseq_ext.pretrained.pieces import load_codec
 from fairseq_ext.tasks.pretrained_translation import PretrainedTranslationTask
+from fairseq_ext.tasks.rehearsal import Rehearsal
 from fairseq_ext.training.importing import import_translator
 
 PAIRS = [
@@ -163,3 +164,13 @@ def test_an_incomplete_folder_is_refused(folders, cli, tmp_path, lost, message):
     assert message in cli(
         "import", folder, "-s", "en", "-t", "zh", "--out", tmp_path / "m", status=1
     )
+
+
+def test_rehearsal_pulls_only_once_the_model_has_drifted(folders):
+    task = PretrainedTranslationTask.open(folders["nllb"][1])
+    model = task.build_model(Namespace(arch="pretrained_transformer"), from_checkpoint=True)
+    rehearsal = Rehearsal(task, model, tokens=16)
+    assert rehearsal.divergence(model, 0).item() == pytest.approx(0, abs=1e-6)
+    for weight in model.parameters():
+        weight.data += 0.05 * torch.randn_like(weight)
+    assert rehearsal.divergence(model, 0) > 0.01
