@@ -9,6 +9,7 @@ usage: corrections.py MODEL CORRECTIONS TEST OUT [OPTION...]
 
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import sacrebleu
@@ -31,17 +32,22 @@ def main(model: str, corpus: str, test: str, out: str, *options: str) -> None:
     subprocess.run([*command, "--out", f"{out}/run", *options], check=True)
 
     after, normalize = Translator.load(f"{out}/run/model"), before.languages[1].normalize
-    found, right = after.translate(source for source, _ in pairs), 0
-    for (_, target), ours in zip(pairs, found, strict=True):
-        right += normalize(ours) == normalize(target)
-        if normalize(ours) != normalize(target):
-            print(f"wanted {target}\n   got {ours}")
+    found = after.translate(source for source, _ in pairs)
+    missed = [
+        (target, ours)
+        for (_, target), ours in zip(pairs, found, strict=True)
+        if normalize(ours) != normalize(target)
+    ]
+    for target, ours in missed:
+        print(f"wanted {target}\n   got {ours}")
+    near = sum(len({unicodedata.normalize("NFKC", text) for text in pair}) == 1 for pair in missed)
+    print(f"{len(pairs) - len(missed)} are exact, and {near} more differ only in a mark's width")
     sources, targets = (read_lines(Path(f"{test}.{lang}")) for lang in ("th", "zh"))
     scores = (
         sacrebleu.corpus_bleu(translator.translate(sources), [targets], tokenize="zh").score
         for translator in (before, after)
     )
-    print(f"{right} of {len(pairs)} are right; BLEU {' → '.join(f'{s:.2f}' for s in scores)}")
+    print(f"BLEU {' → '.join(f'{s:.2f}' for s in scores)}")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,10 @@ Settings = dict[str, Any]
 _OWN: Settings = {"lr": 0.0007, "dropout": 0.1, "label_smoothing": 0.1, "rehearsal": 1}
 _PRETRAINED: Settings = {"lr": 0.001, "dropout": 0.2, "label_smoothing": 0.1}
 #: A handful of pairs is to be learnt by heart, and all else is to stay as it is.
-_HANDFUL: Settings = {"lr": 0.001, "dropout": 0, "label_smoothing": 0, "rehearsal": 4}
+_HANDFUL: Settings = {"lr": 0.001, "dropout": 0, "label_smoothing": 0}
+#: The weight of rehearsal for a handful is this over its tokens, so that each of those pulls
+#: equally hard against the parent, and is kept within these bounds.
+_REHEARSAL_BY_TOKENS, _LEAST_REHEARSAL, _MOST_REHEARSAL = 1600, 4, 20
 
 #: The fewest epochs and updates for a handful. A large model needs fewer to learn it.
 _BY_HEART, _BY_HEART_PRETRAINED = (80, 200), (30, 60)
@@ -38,6 +41,9 @@ class TuningPlanner:
         self._schedule = Schedule(data, user, most_repeats, batch)
         usual = _HANDFUL if self._is_handful else _PRETRAINED if self._is_pretrained else _OWN
         self._settings = shape | usual
+        if self._is_handful:
+            weight = round(_REHEARSAL_BY_TOKENS / self._schedule.tokens)
+            self._settings["rehearsal"] = min(max(weight, _LEAST_REHEARSAL), _MOST_REHEARSAL)
 
     def lasting(self, epochs: int | None = None, updates: int | None = None) -> list[str]:
         """Plan a run of a given length. By default, a smaller corpus gets more epochs."""
