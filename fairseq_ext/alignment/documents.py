@@ -14,7 +14,7 @@ from fairseq_ext.alignment.units import Unit, cut_paragraphs, join_units, senten
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.corpora.checks import check_languages
 from fairseq_ext.formats.documents.reading import load_document
-from fairseq_ext.formats.lines import check_size, read_lines
+from fairseq_ext.formats.lines import check_size, format_suffix, is_gzip, read_lines
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.sentences import has_words
 
@@ -24,7 +24,19 @@ MAX_DOCUMENT_BYTES, MAX_UNITS = 50_000_000, 200_000
 #: Documents share a lexicon, and are in memory together, until they have so many units.
 _BATCH_UNITS = 20_000
 _MOST_MERGED = 3
-_UNREADABLE = {".pdf", ".doc", ".odt", ".rtf", ".epub"}
+_UNREADABLE = {
+    ".pdf",
+    ".doc",
+    ".odt",
+    ".rtf",
+    ".epub",
+    ".ass",
+    ".ssa",
+    ".xml",
+    ".json",
+    ".po",
+    ".xlf",
+}
 
 
 @dataclass
@@ -101,6 +113,9 @@ class Aligner:
             except InputError as error:
                 refuse(error)
                 continue
+            except OSError as error:
+                refuse(InputError(f"{error.filename}: {error.strerror}"))
+                continue
             size += sum(map(len, batch[paths]))
             if size >= _BATCH_UNITS:
                 yield batch
@@ -116,8 +131,10 @@ class Aligner:
         return alignments
 
     def _read_lines(self, path: Path, side: int) -> list[str]:
-        if path.suffix.lower() in _UNREADABLE:
-            raise InputError(f"{path}: can't read {path.suffix} files; save it as text or .docx")
+        if (suffix := format_suffix(path)) in _UNREADABLE:
+            raise InputError(f"{path}: can't read {suffix} files; save it as text or .docx")
+        if suffix in MARKED_UP and is_gzip(path):
+            raise InputError(f"{path}: only plain text may be gzipped; unpack it")
         if path.suffix.lower() in MARKED_UP:
             raise InputError(f"{path}: --links takes plain text, with a sentence on each line")
         check_size(path, MAX_DOCUMENT_BYTES)

@@ -4,6 +4,7 @@ import random
 import textwrap
 from zlib import crc32
 
+import docx
 import numpy as np
 import pytest
 import sample
@@ -15,6 +16,7 @@ from fairseq_ext.alignment.units import sentence_unit
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.text.languages import get_language
+from fairseq_ext.translation.pairs import read_pairs
 
 PAIRS = sample.corpus(600)
 ENGLISH, CHINESE = map(list, zip(*PAIRS, strict=True))
@@ -64,6 +66,34 @@ def test_wrapped_text_and_a_web_page_give_a_corpus_that_reads_back(cli, tmp_path
     assert "150 pairs" in cli(*PLAIN, source, target, "--out", tmp_path / "pairs.tsv")
     corpus = read_corpus(tmp_path / "pairs.tsv", *LANGUAGES)
     assert (corpus.sources, corpus.targets) == (ENGLISH[:150], CHINESE[:150])
+
+
+@pytest.mark.parametrize(("suffix", "header"), [("srt", ""), ("vtt", "WEBVTT\n")])
+def test_subtitles_and_a_word_file_give_only_their_text(cli, tmp_path, suffix, header):
+    times = [f"00:{n // 60:02}:{n % 60:02}" for n in range(150)]
+    cues = [f"{n}\n{t}.000 --> {t}.900\n<i>{ENGLISH[n]}</i>\n" for n, t in enumerate(times)]
+    source, document = write(tmp_path / f"a.{suffix}", [header, *cues]), docx.Document()
+    for line in CHINESE[:150]:
+        document.add_paragraph(line[:2]).add_run(line[2:]).bold = True
+    document.save(tmp_path / "a.docx")
+    cli(*PLAIN, source, tmp_path / "a.docx", "--out", tmp_path / "pairs.tsv")
+    assert rows(tmp_path / "pairs.tsv") == PAIRS[:150]
+
+
+def test_no_cell_is_a_formula_and_a_memory_reads_it_back(cli, tmp_path):
+    english = [f"={line}" if n % 9 == 0 else line for n, line in enumerate(ENGLISH[:150])]
+    cli(*PLAIN, *files(tmp_path, english), "--out", out := tmp_path / "pairs.tsv")
+    assert not any(line.startswith("=") for line in lines(out))
+    assert read_pairs(out, *LANGUAGES, "utf-8") == (english, CHINESE[:150])
+
+
+@pytest.mark.parametrize(
+    ("name", "out", "message"),
+    [("a.srt.gz", "a.tsv", "unpack it"), ("a.ass", "a.tsv", "can't read"), ("a", "a.tmx", ".tsv")],
+)
+def test_a_format_is_never_taken_for_plain_text(cli, tmp_path, name, out, message):
+    source, target = write(tmp_path / name, ENGLISH[:150]), files(tmp_path)[1]
+    assert message in cli(*PLAIN, source, target, "--out", tmp_path / out, status=1)
 
 
 def test_thai_sentences_end_where_their_translations_do(cli, tmp_path):

@@ -156,6 +156,41 @@ def test_a_segmented_source_gives_a_segmented_target():
     assert found == unit(f"{source}{NEW}{marked.format('甲', '乙')}</target>")
 
 
+def test_each_segment_of_a_trados_unit_is_finished_or_not_by_itself():
+    def marked(*texts):
+        return " ".join(f'<mrk mtype="seg" mid="{n}">{t}</mrk>' for n, t in enumerate(texts))
+
+    def job(target, last):
+        states = "", ' locked="true"', ' conf="Translated"', last
+        records = "".join(f'<sdl:seg id="{n}"{state}/>' for n, state in enumerate(states))
+        return unit(
+            f"<source>a b c d</source><seg-source>{marked(*'abcd')}</seg-source>{target}"
+            f"</target><sdl:seg-defs>{records}</sdl:seg-defs>",
+            ' xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"',
+        )
+
+    found = convert(job("<target>" + marked("甲", "b", "c", ""), ""), "a.docx.sdlxliff")
+    wanted = job(NEW + marked("甲", "b", "c", "D"), ' conf="Draft" origin="mt"')
+    assert etree.canonicalize(found) == etree.canonicalize(wanted)
+
+
+def test_memoq_keeps_its_locked_and_confirmed_units():
+    def job(attributes, target="<target>a</target>"):
+        return unit(f"<source>a</source>{target}", f' xmlns:mq="MQXliff" {attributes}')
+
+    for attributes in ('mq:locked="locked"', 'mq:status="ManuallyConfirmed"'):
+        assert lines_of(job(attributes), "a.mqxliff") == []
+    assert etree.canonicalize(convert(job('mq:status="NotStarted"'), "a.mqxliff")) == (
+        etree.canonicalize(job('mq:status="MachineTranslated"', f"{NEW}A</target>"))
+    )
+
+
+@pytest.mark.parametrize(("declared", "actual"), [("CP874", "cp874"), ("ISO-8859-1", "utf-8")])
+def test_a_catalogue_is_read_as_it_declares_unless_it_is_utf8(declared, actual):
+    text = HEADER.format("zh", declared, "nplurals=1; plural=0") + '\nmsgid "ดี"\nmsgstr ""\n'
+    assert lines_of(text.encode(actual), "a.po", "th-zh") == ["ดี"]
+
+
 def test_version_2_marks_the_segment_and_names_the_language():
     done = '<segment state="final"><source>a</source><target>a</target></segment>'
     source = '<source>b <pc id="1">c</pc><ph id="2"/></source>'

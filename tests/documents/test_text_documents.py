@@ -1,6 +1,7 @@
 """Plain text and subtitles, and what all formats share."""
 
 import codecs
+import re
 import textwrap
 
 import pytest
@@ -81,6 +82,13 @@ def test_wrapped_chinese_is_joined_without_spaces():
     assert lines_of(text, "a.srt", "zh-th") == ["我们沿着河一直走。"]
 
 
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_number_on_its_own_line_is_text_unless_it_is_a_cues(gap):
+    cues = "born in\n1987.", "20\nbooks", r"one\Ntwo\hthree"
+    text = gap.join(f"{n}\n00:00:01,000 --> 00:00:02,000\n{cue}" for n, cue in enumerate(cues))
+    assert lines_of(text, "a.srt") == ["born in 1987.", "20 books", "one", 'two<x id="1"/>three']
+
+
 def test_subrip_keeps_numbers_timings_tags_and_turns():
     engine = {
         "We walked along the river until it was dark.": "我们沿着河走到天黑。",
@@ -97,9 +105,35 @@ def test_subrip_keeps_numbers_timings_tags_and_turns():
     assert convert(SRT, "a.srt", engine) == expected
 
 
+CUE_TEXT = st.sampled_from(
+    ["cat", "the dog.", "- who?", "<i>7</i> cats", "a <b>b", "c</b>", "♪", "20"]
+)
+CUES = st.lists(st.lists(CUE_TEXT, min_size=1, max_size=3).map("\n".join), min_size=1, max_size=4)
+ANSWERS = st.lists(
+    st.sampled_from(["好" * 15, "\n\n", " ", "0:01 --> 0:02", "<i>", "</g>", '<g id="1">', "&"])
+).map("".join)
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.srt", ""), ("a.vtt", "WEBVTT\n\n")])
+@given(CUES, ANSWERS)
+def test_every_cue_keeps_its_number_timing_and_tags(name, header, cues, answer):
+    def outline(text):
+        blocks = (block.split("\n", 2) for block in text.removeprefix(header).split("\n\n"))
+        return [(*block[:2], sorted(re.findall("</?[bi]>|-->", block[2]))) for block in blocks]
+
+    text = header + "\n\n".join(
+        f"{n}\n00:00:0{n}.000 --> 00:00:0{n}.900\n{cue}" for n, cue in enumerate(cues, 1)
+    )
+    assert convert(text, name, str) == text
+    assert convert(text, name).lower().split() == text.lower().split()
+    assert outline(convert(text, name, lambda _: answer)) == outline(text)
+
+
 def test_a_document_gives_its_paragraphs_as_plain_text():
     languages = get_language("en"), get_language("zh")
-    document = reading.read_document(b"<p>A <b>big</b>\ncat<br>Yes<p>7<p>7", "a.html", languages)
+    document = reading.read_document(
+        b"<p>A <b>big</b>\nc<!-- -->at<br>Yes<p>7<p>7", "a.html", languages
+    )
     assert document.paragraphs() == ["A big cat Yes", "7", "7"]
 
 

@@ -66,6 +66,8 @@ def test_several_files_go_to_a_folder_and_json_reviews_them(translate, tmp_path)
         ("a.srt --out link.srt", "link.srt is an input too"),
         ("b.pot --out old.po --memory old.po", "old.po is an input too"),
         ("a.srt --out x.vtt", "x.vtt must end in .srt"),
+        ("a.srt --out x.pdf", "x.pdf must end in .srt"),
+        ("tm.en.txt --out tm.zh.txt --memory tm", "tm.zh.txt is an input too"),
         ("a.srt b.pot --out x.srt", "--out must be a folder for 2 files"),
         ("a.srt other/a.srt --out x", "would both be written to x/a.srt"),
         ("a.srt missing.srt --out x", "missing.srt: No such file"),
@@ -76,11 +78,34 @@ def test_several_files_go_to_a_folder_and_json_reviews_them(translate, tmp_path)
 def test_a_mistake_is_named_and_nothing_is_written(translate, tmp_path, arguments, message):
     (tmp_path / "link.srt").symlink_to("a.srt")
     (tmp_path / "other").mkdir()
-    for name in ("other/a.srt", "old.po", "bad.xlf"):
+    for name in ("other/a.srt", "old.po", "bad.xlf", "tm.en.txt", "tm.zh.txt"):
         write(tmp_path / name, ["<xliff>"])
     before = contents(tmp_path)
     assert message in translate(*arguments.split(), status=1)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "mark"),
+    [
+        ("c.po", 'msgid "a"\nmsgstr "甲"\n\nmsgid "b"\nmsgstr ""', "#, fuzzy\n"),
+        (
+            "c.xlf",
+            "<xliff><file><trans-unit><source>a</source><target>甲</target></trans-unit>"
+            "<trans-unit><source>b</source></trans-unit></file></xliff>",
+            "needs-review-translation",
+        ),
+    ],
+    ids=["po", "xliff"],
+)
+def test_an_output_is_replaced_only_until_someone_reviews_it(translate, tmp_path, name, text, mark):
+    write(tmp_path / name, [text])
+    for _ in range(2):
+        translate(name, "--out", "zh")
+    output = tmp_path / "zh" / name
+    output.write_text(reviewed := output.read_text().replace(mark, "final" * (name == "c.xlf")))
+    assert "1 finished translation that would be lost" in translate(name, "--out", "zh", status=1)
+    assert output.read_text() == reviewed
 
 
 def test_an_interruption_leaves_the_earlier_output_whole(translate, tmp_path):
@@ -100,7 +125,7 @@ def test_lines_get_json_or_a_score(translate):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        (f"1\n{TIMING}\nHi\n", "SRT"),
+        (f"1\n{TIMING}\nHi\n\n", "SRT"),
         (f"\ufeff1\r\n{TIMING}\r\nHi\r\n\r\n2\r\n", "SRT"),
         (f"{TIMING}\nHi\n\n{TIMING}\nHo\n", "SRT"),
         ("WEBVTT\n\n", "WebVTT"),
@@ -108,7 +133,9 @@ def test_lines_get_json_or_a_score(translate):
         ('<?xml version="1.0"?>\n<xliff version="1.2">', "an XLIFF file"),
         ("<!DOCTYPE html>\n<p>Hi", "an HTML page"),
         ("<p>Hi</p>\n<script>\nif (a < b) go()\n</script>\n", "an HTML page"),
-        ("# Title\n\nText\n", "a Markdown file"),
+        ("---\ntitle: A\n---\nText\n", "a Markdown file"),
+        ("<html lang=en>\n<p>Hi", "an HTML page"),
+        (f"WEBVTT - a title\n\n{TIMING}\nHi", "WebVTT"),
         ("Run:\n```sh\nls\n```\n", "a Markdown file"),
         ("PK\x03\x04\0", "a Word document"),
     ],
@@ -122,6 +149,12 @@ def test_a_document_on_standard_input_is_refused_by_name(translate, text, kind):
     [
         f"{TIMING}\n",
         f"12:30\n5\n{TIMING}\nhello\n",
+        f"5\n{TIMING}\nhello\n",
+        "# of pages\n\nhello\n",
+        "WEBVTT is a format.\n",
+        "<body> holds the text.\n",
+        "<!DOCTYPE html> comes first.\n",
+        "<html><b>Save</b> it</html>\n<html><head/><body>hi</body></html>\n",
         "<i>hi</i>\n<p>I like <b>it</b></p>\n",
         "- item\n# of pages\n```\nmsgid is a keyword\n",
     ],
@@ -132,7 +165,7 @@ def test_lines_that_only_resemble_a_document_are_lines(translate, text):
 
 def test_lines_pass_as_they_arrive_until_they_show_a_document():
     class Pipe(BufferedIOBase):
-        chunks = iter([b"1\n", f"{TIMING}\n".encode(), b"Hi\n"])
+        chunks = iter([b"1\n", f"{TIMING}\n".encode(), b"Hi\n\n"])
 
         def read1(self, size):
             return next(self.chunks)

@@ -121,6 +121,8 @@ def test_each_tag_comes_back_once_and_well_nested(answer, expected):
         ("We went<br>home", ['We went<x id="1"/>home']),
         ("Run <code>ls <b>now</b></code>", ['Run <x id="1"/>']),
         ("Tom &amp; {{ a > b }}", ['Tom & <x id="1"/>']),
+        ("Hi <%= a > b %> {{ f({a: 1}) }} you", ['Hi <x id="1"/> <x id="2"/> you']),
+        ('<?xml version="1.0" encoding="latin1"?><p>café'.encode("latin1"), ["café"]),
         ('Type &lt;x id="1"/&gt;', ['Type <x id="1"/>']),
         ("<script>a < b</script><style>p {}</style><pre>code</pre>", []),
         ("<p translate=no>Kept<p class=notranslate>Kept<p lang=fr>Oui<p>Yes", ["Yes"]),
@@ -157,11 +159,36 @@ def test_a_page_gets_its_language_direction_and_encoding():
         ("a | b \\| c\n--|--\n`x` | a", "A | B \\| C\n--|--\n`x` | A"),
         ("    code\n\n~~~\ncode\n~~~\n", "    code\n\n~~~\ncode\n~~~\n"),
         ("<p align=left>\n  hi\n</p>\n", "<p align=left>\n  HI\n</p>\n"),
+        (
+            "{% highlight c %}\na\n\nb\n{% endhighlight %}\nc",
+            "{% highlight c %}\na\n\nb\n{% endhighlight %}\nC",
+        ),
+        (
+            "a\n{{< highlight c >}}\nb\n{{< /highlight >}}",
+            "A\n{{< highlight c >}}\nb\n{{< /highlight >}}",
+        ),
+        ("$$\na \\\\\n- b\n$$\n\nc", "$$\na \\\\\n- b\n$$\n\nC"),
+        ("import A from 'b';\n\n*[TM]: c\n\nd", "import A from 'b';\n\n*[TM]: c\n\nD"),
+        ("!!! note\n\n    a\n\n        b\n\nc", "!!! note\n\n    A\n\n        b\n\nC"),
+        ('=== "Tab"\n    - a\n    - b\nc', '=== "Tab"\n    - A\n    - B C'),
+        ("see [it]({{ a }}/b) ![c]({% d e %})", "SEE [IT]({{ a }}/b) ![C]({% d e %})"),
+        ('<img alt="a {{ b > c }}">', '<img alt="A {{ b > c }}">'),
         ("press <kbd>a_b</kbd> for snake_case", "PRESS <kbd>a_b</kbd> FOR SNAKE_CASE"),
     ],
 )
 def test_only_the_prose_of_markdown_changes(text, expected):
     assert convert(text, "a.md") == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ('在https://a.org/b<g id="1">读</g>', "在 https://a.org/b [读](u)"),
+        ('<g id="1">读</g> https://a.org/b。', "[读](u) https://a.org/b 。"),
+    ],
+)
+def test_a_bare_address_does_not_run_into_the_text(answer, expected):
+    assert convert("[Read](u) at https://a.org/b.", "a.md", lambda _: answer) == expected
 
 
 @pytest.mark.parametrize(

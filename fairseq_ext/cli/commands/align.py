@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fairseq_ext.alignment.sides import Encoder
 
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_OTHER_CORPORA = ".csv", ".json", ".jsonl", ".ods", ".po", ".tmx", ".xlf", ".xliff", ".xls", ".xlsx"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,10 +53,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from fairseq_ext.alignment.documents import Aligner, Report
     from fairseq_ext.alignment.folders import check_outside, pair_files
+    from fairseq_ext.formats.lines import format_suffix
     from fairseq_ext.formats.output import save_lines
+    from fairseq_ext.translation.pairs import to_cell
 
     if not args.out and not args.links:
         raise InputError("give --out PAIRS.tsv for a corpus, or --links for line numbers")
+    if args.out and not args.links and format_suffix(args.out) in _OTHER_CORPORA:
+        raise InputError(f"the pairs are tab-separated text, so end {args.out} in .tsv")
     languages = get_language(args.source_lang), get_language(args.target_lang)
     files = pair_files(args.source, args.target, languages)
     if args.links and args.source.is_dir():
@@ -75,7 +80,7 @@ def run(args: Namespace) -> None:
     else:
         report = Report()
         pairs = aligner.pairs(files.pairs, args.min_probability, report)
-        save_lines(args.out, map("\t".join, pairs))
+        save_lines(args.out, ("\t".join(map(to_cell, pair)) for pair in pairs))
         documents = counted(report.documents, "document")
         tell(f"Wrote {counted(report.pairs, 'pair')} from {documents} to {args.out}.")
         source, target = (report.paired[n] / report.characters[n] for n in range(2))

@@ -12,6 +12,8 @@ from fairseq_ext.cli.common import add_encoding, check_output, finite, positive
 from fairseq_ext.errors import InputError, counted
 
 if TYPE_CHECKING:
+    from fairseq_ext.formats.documents.base import Document
+    from fairseq_ext.text.languages import Language
     from fairseq_ext.translation.translator import Translator
 
 _LINES_AT_ONCE = 500  # of a file, between updates of the progress bar
@@ -106,13 +108,10 @@ def _outputs(args: Namespace) -> dict[Path, Path]:
         kind, output = format_of(str(path)), out
         if is_folder or len(args.files) > 1:
             output /= path.with_suffix(".po").name if path.suffix.lower() == ".pot" else path.name
-        elif out.suffix.lower() in SUFFIXES and format_of(out.name) != kind:
+        elif kind != format_of(out.name if out.suffix.lower() in SUFFIXES else "any.txt"):
             raise InputError(f"a translation keeps its format, so {out} must end in {path.suffix}")
         if outputs.setdefault(output, path) != path:
             raise InputError(f"{outputs[output]} and {path} would both be written to {output}")
-    inputs = [*args.files, *args.memory, *args.glossary]
-    for output in filter(Path.exists, outputs):
-        check_output(output, *filter(output.samefile, filter(Path.exists, inputs)))
     return outputs
 
 
@@ -127,6 +126,7 @@ def _translate_files(translator: "Translator", outputs: dict[Path, Path], args: 
         output: load_document(path, translator.languages, args.encoding)
         for output, path in outputs.items()
     }
+    _protect(documents, translator.languages, args)
     for output, path in outputs.items():
         document = documents.pop(output)
         total = len(document.lines)
@@ -147,6 +147,27 @@ def _translate_files(translator: "Translator", outputs: dict[Path, Path], args: 
                 progress.update(len(block))
             file.write(document.translated(translations))
         print(f"{output}: translated {counted(total, 'passage')}", file=sys.stderr)
+
+
+def _protect(
+    documents: dict[Path, "Document"], languages: tuple["Language", "Language"], args: Namespace
+) -> None:
+    """Refuses to replace an input, or translations that someone has finished."""
+    from fairseq_ext.formats.documents.reading import load_document
+    from fairseq_ext.formats.parallel import corpus_files
+
+    inputs = list(args.files)
+    for path in (*args.memory, *args.glossary):
+        inputs += corpus_files(path, *languages)
+    for output in filter(Path.exists, documents):
+        check_output(output, *filter(output.samefile, inputs))
+        if documents[output].is_bilingual and output.stat().st_size:
+            earlier = load_document(output, languages, args.encoding)
+            if lost := earlier.finished - documents[output].finished:
+                raise InputError(
+                    f"{output} holds {counted(len(lost), 'finished translation')} that would be "
+                    "lost; choose another --out, and give that file as --memory to reuse them"
+                )
 
 
 def _translate_input(translator: "Translator", args: Namespace) -> None:

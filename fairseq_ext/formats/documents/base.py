@@ -4,9 +4,6 @@ import codecs
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar
-
-import webencodings
 
 from fairseq_ext.formats.decoding import decode
 from fairseq_ext.formats.documents.passages import Passage, Piece
@@ -17,7 +14,6 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16le",
     codecs.BOM_UTF16_BE: "utf-16be",
 }
-_HEAD_BYTES = 1 << 14
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ur", "yi"}
 
 
@@ -25,10 +21,6 @@ def is_right_to_left(language: Language) -> bool:
     if language.scripts:
         return language.scripts[0] == "Arabic"
     return language.code in _RIGHT_TO_LEFT
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="ignore").encode() == content
 
 
 def line_end(text: str) -> str:
@@ -45,8 +37,8 @@ def declaring_utf8(text: str) -> str:
 class Document(ABC):
     """A file that is read into lines of text, and written again with their translations."""
 
-    #: Finds the name of the encoding that a file declares.
-    charset: ClassVar[re.Pattern[bytes] | None] = None
+    #: Whether the file holds translations beside their sources.
+    is_bilingual = False
 
     def __init__(
         self, content: bytes, name: str, languages: tuple[Language, Language], encoding: str
@@ -56,6 +48,8 @@ class Document(ABC):
         self.source, self.target = languages
         self.encoding = encoding
         self._passages: list[Passage] = []
+        #: The sources and translations in a bilingual file that someone has finished.
+        self.finished: set[tuple[str, ...]] = set()
         self._mark = next(filter(content.startswith, _MARKS), b"")
         self.mark_encoding = _MARKS.get(self._mark, "utf-8")
         self.read()
@@ -86,13 +80,7 @@ class Document(ABC):
         return self._passages[-1]
 
     def decode(self) -> str:
-        """The file's text. One that isn't UTF-8 may declare its encoding, if its format can."""
-        encoding = self.encoding
-        found = self.charset and self.charset.search(self.content, 0, _HEAD_BYTES)
-        if found and encoding == "utf-8" and not _is_utf8(self.content):
-            declared = webencodings.lookup(found[1].decode())
-            encoding = declared.name if declared else encoding
-        return decode(self.content, self.name, encoding)
+        return decode(self.content, self.name, self.encoding)
 
     def encode(self, text: str) -> bytes:
         """Encodes as the source's byte-order mark says, or else in UTF-8, which holds any text."""

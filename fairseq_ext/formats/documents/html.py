@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from html import escape, unescape
 from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 
+from fairseq_ext.formats.charsets import decode_declared
 from fairseq_ext.formats.documents.base import Document, declaring_utf8, is_right_to_left, splice
 from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, has_letters
 from fairseq_ext.formats.documents.wrapping import soften_breaks
@@ -32,9 +33,10 @@ _READABLE_META = _names(
     "description keywords og:description og:title twitter:description twitter:title"
 )
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
+_CHARSET = r"""(?i)<(meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?(?P<name>[\w-]+)"""
 _HEAD = re.compile(r"(?i)<head(\s[^<>]*)?>|(?=<title>|<body[\s>])")
 # What a template engine would replace. Escaping or translating it would break the template.
-_TEMPLATE = re.compile(r"(\{\{[^{}]*\}\}|\{%[^{}]*%\})")
+_TEMPLATE = re.compile(r"(?s)(\{\{(?:(?!\{\{).)*?\}\}+|\{%(?:(?!\{%).)*?%\}|<%(?:(?!<%).)*?%>)")
 
 
 @dataclass
@@ -73,12 +75,10 @@ def _text(pieces: list[Piece]) -> str:
     )
 
 
-def _read_text(raw: str) -> list[Piece]:
-    """The characters that a stretch of source stands for."""
-    pieces: list[Piece] = []
-    for index, part in enumerate(_TEMPLATE.split(raw)):
-        pieces.append(Tag(Kind.LONE, part) if index % 2 else unescape(part))
-    return pieces
+def _read_text(text: str, decode: Callable[[str], str] = unescape) -> list[Piece]:
+    """The characters that a stretch of source stands for, and its templates."""
+    parts = enumerate(_TEMPLATE.split(text))
+    return [Tag(Kind.LONE, part) if index % 2 else decode(part) for index, part in parts]
 
 
 @dataclass
@@ -173,7 +173,7 @@ class Elements:
         if given.get("name", given.get("property", "")).lower() in _READABLE_META:
             readable |= {"content"} if token.name == "meta" else set()
         changes: dict[str, Passage | str] = {
-            name: self._document.add(_read_text(escape(value, quote=False)))
+            name: self._document.add(_read_text(value, decode=str))
             for name, value in given.items()
             if name in readable
         }
@@ -280,10 +280,10 @@ class HtmlText:
 
 
 class Html(Document):
-    charset = re.compile(rb"""(?i)<meta\s[^<>]*charset\s*=\s*["']?([\w-]+)""")
-
     def read(self) -> None:
-        self._html = HtmlText(self.decode(), self)
+        self._html = HtmlText(
+            decode_declared(self.content, self.name, self.encoding, _CHARSET), self
+        )
 
     def write(self) -> bytes:
         text = str(self._html) if self._mark else declaring_utf8(str(self._html))

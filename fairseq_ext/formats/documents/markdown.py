@@ -7,6 +7,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -16,6 +17,20 @@ from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, jo
 from fairseq_ext.formats.documents.wrapping import soften_breaks
 
 FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"#\[]).*?\n(\1|\.\.\.)[ \t]*$", re.S | re.M)
+# Blocks that static-site generators keep as they are.
+_VERBATIM = re.compile(
+    r"""\{(?:%-?|\{[<%])\ *(?P<tag>highlight|comment|katex|mermaid)\b  # Jekyll's and Hugo's
+        (?s:(?!\{(?:%-?|\{[<%])\ *(?P=tag)).)*? (?:end|/\ *)(?P=tag)\ *[-%>]+\}
+      | \$\$[^$]+\$\$(?=[ \t]*$)                            # mathematics
+      | import\ .+\ from\ ["'].+["'];?$                      # MDX
+      | \*\[[^\[\]\n]+\]:                                    # an abbreviation
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +\w|===\+? +"')
+# The end of a link whose address is a template, in which CommonMark would allow no space.
+_TEMPLATE_ADDRESS = r"\]\([^\s(){}]*\{[{%][^{}\n]*[}%]\}(?:[^\s(){}]|\{\{[^{}\n]*\}\})*\)"
+_TEMPLATE_LINK = re.compile(rf"!?\[(?=[^\[\]]*{_TEMPLATE_ADDRESS})|{_TEMPLATE_ADDRESS}")
 # Common extensions, which CommonMark would read as text.
 _EXTENSION = re.compile(
     r"""\[\^[^\[\]\s]+\]:?                         # a footnote
@@ -27,6 +42,7 @@ _EXTENSION = re.compile(
     """,
     re.VERBOSE,
 )
+_BARE_ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]*[A-Za-z0-9/](?=[.,:;!?)]*(?!\S))")
 _EMPHASIS = {"em": "*", "strong": "**", "s": "~~"}
 _SPECIAL = re.compile(
     r"""[\\`*\[\]<~] | (?<![^\W_])_ | _(?![^\W_]) | &(?=\#?\w+;) | !$  # inside a line
@@ -38,9 +54,29 @@ _SPECIAL = re.compile(
 Rule = Callable[[StateInline, bool], bool]
 
 
+def _verbatim_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    found = _VERBATIM.match(state.src, state.bMarks[line] + state.tShift[line])
+    if found and not silent:
+        state.line = min(line + found[0].count("\n") + 1, end)
+    return bool(found)
+
+
+def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Reads a box or tab of MkDocs, whose indented body CommonMark would take for code."""
+    found = _ADMONITION.match(state.src, state.bMarks[line] + state.tShift[line])
+    if found and not silent:
+        outer, state.blkIndent, state.line = state.blkIndent, state.sCount[line] + 4, line + 1
+        state.push("admonition_open", "", 1)
+        state.md.block.tokenize(state, line + 1, end)
+        state.push("admonition_close", "", -1)
+        state.blkIndent = outer
+    return bool(found)
+
+
 def _extension(state: StateInline, silent: bool) -> bool:
-    found = _EXTENSION.match(state.src, state.pos, state.posMax)
-    if not found or (silent and found[0].startswith("[")):
+    place = state.src, state.pos, state.posMax
+    found = _TEMPLATE_LINK.match(*place) or _EXTENSION.match(*place)
+    if not found or (silent and found[0].startswith(("[", "]"))):
         return False
     if not silent:
         state.push("extension", "", 0)
@@ -71,6 +107,8 @@ def _keeping_source(rule: Rule) -> Rule:
 
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
+    for rule in (_verbatim_block, _admonition):
+        parser.block.ruler.before("fence", rule.__name__, rule, {"alt": ["paragraph"]})
     parser.inline.ruler.before("link", "extension", _keeping_source(_extension))
     for name in ("link", "image", "autolink"):
         parser.inline.ruler.at(name, _keeping_source(getattr(rules_inline, name)))
@@ -159,6 +197,9 @@ class Markdown(Document):
             elif token.type == "image":
                 text = self.add(self._pieces(token.children or []))
                 yield Tag(Kind.LONE, _Image(text, token.meta["source"], token.meta["end"]))
+            elif token.type == "extension" and re.match(r"!?\[$|\]\(", token.meta["source"]):
+                source = token.meta["source"]
+                yield Tag(Kind.OPEN if source.endswith("[") else Kind.CLOSE, source, "a")
             elif token.type != "html_inline":
                 source = token.meta["source"]
                 is_label = token.type == "extension" and re.match(
@@ -189,7 +230,7 @@ class Markdown(Document):
             if isinstance(place.content, html.HtmlText):
                 text = str(place.content)
             elif place.content.is_changed or any(map(_has_changed, place.content.source)):
-                text = self._spell(place.content.translation, place.parent)
+                text = self._spell(_part_addresses(place.content), place.parent)
             else:
                 continue
             if place.parent in ("td_open", "th_open"):
@@ -253,6 +294,22 @@ def _has_changed(piece: Piece) -> bool:
     if isinstance(value, _Image):
         return value.text.is_changed
     return isinstance(value, html.Markup) and str(value) != value.raw
+
+
+def _part_addresses(passage: Passage) -> list[Piece]:
+    """The translation, with spaces around bare addresses. Their links would run on without."""
+    texts = (piece for piece in passage.source if isinstance(piece, str))
+    addresses = {address for text in texts for address in _BARE_ADDRESS.findall(text)}
+    pieces = list(passage.translation)
+    for index, (piece, following) in enumerate(pairwise([*pieces, ""])):
+        if not isinstance(piece, str):
+            continue
+        is_open = isinstance(following, Tag) and following.kind in (Kind.OPEN, Kind.LONE)
+        for address in map(re.escape, addresses):
+            piece = re.sub(rf"(?<=[^\0-~])(?={address})", " ", piece)
+            piece = re.sub(rf"{address}(?=[^\0-~]{'|$' * is_open})", r"\g<0> ", piece)
+        pieces[index] = piece
+    return pieces
 
 
 def _verbatim(token: Token) -> Piece:

@@ -103,9 +103,9 @@ class Passage:
 
     @property
     def text(self) -> str:
-        """The source on one line, with a space for each tag that isn't one of a pair."""
-        paired = Kind.OPEN, Kind.CLOSE
-        parts = (p if isinstance(p, str) else " " * (p.kind not in paired) for p in self.source)
+        """The source on one line, with a space for each break, image or the like."""
+        spaced = Kind.BREAK, Kind.LONE
+        parts = (p if isinstance(p, str) else " " * (p.kind in spaced) for p in self.source)
         return re.sub(" +", " ", _on_one_line("".join(parts))).strip()
 
     @property

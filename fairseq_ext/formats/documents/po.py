@@ -7,27 +7,28 @@ from translate.lang.data import languages
 from translate.storage.pypo import pofile
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.formats.charsets import decode_catalogue
 from fairseq_ext.formats.documents.base import Document, line_end
 from fairseq_ext.formats.documents.messages import message_pieces, needs_label
 from fairseq_ext.formats.documents.passages import Passage
 
-_CHARSET = re.compile(r'^("Content-Type:[^"\n]*charset=) *[\w-]+', re.MULTILINE | re.IGNORECASE)
 _MOST_FORMS = 6
 #: By convention these are translated as the translators' own names and addresses.
 _CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 
 
 class Catalogue(Document):
-    charset = re.compile(rb'"Content-Type:[^"]*charset= *([\w-]+)')
+    is_bilingual = True
 
     def read(self) -> None:
-        text = self.decode()
+        text = decode_catalogue(self.content, self.name, self.encoding)
         self._line_end = line_end(text)
-        text = _CHARSET.sub(r"\1UTF-8", re.sub("\r\n?", "\n", text), count=1)
+        text = re.sub("\r\n?", "\n", text)
         self._file = pofile.parsestring(f"{text}\n".encode())
         units = [unit for unit in self._file.unit_iter() if unit.source]
         self._check_entries(text)
-        self._forms = self._write_header(any(map(_is_finished, units)))
+        self.finished = {(str(u.source), *_forms(u.target)) for u in units if _is_finished(u)}
+        self._forms = self._write_header(bool(self.finished))
         self._entries = [
             (unit, [self.add(message_pieces(form)) for form in _forms(unit.source)])
             for unit in units

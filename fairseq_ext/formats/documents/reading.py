@@ -15,7 +15,7 @@ _FORMATS = {
     ".srt": "subtitles.SubRip",
     ".vtt": "subtitles.WebVtt",
     **dict.fromkeys([".po", ".pot"], "po.Catalogue"),
-    **dict.fromkeys([".xlf", ".xliff"], "xliff.Xliff"),
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff.Xliff"),
     **dict.fromkeys([".md", ".markdown"], "markdown.Markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html.Html"),
     ".docx": "docx.Word",

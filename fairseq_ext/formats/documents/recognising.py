@@ -11,23 +11,24 @@ from fairseq_ext.formats.lines import find_encoding
 _HEAD_BYTES = 1 << 15
 _TIMING = r"[ \t]*\d[\d:,.]+ *--> *\d[\d:,.]+.*\n"
 # Each sign spans lines, or is the way that only such a file begins. One line that merely looks
-# like a part of a document, such as a timing or a tagged sentence, is no sign.
+# like a part of a document, such as a timing, a heading or a message in <html>, is no sign.
 _SIGNS = {
     "a Word document or another archive (.docx)": r"\APK\x03\x04",
-    "WebVTT subtitles (.vtt)": r"\A\s*WEBVTT([ \t].*)?\n",
+    "WebVTT subtitles (.vtt)": r"\A\s*WEBVTT( *\n|[ \t].*\n(.*\n)*?" + _TIMING + ")",
     "SRT subtitles (.srt)": (
-        rf"\A\s*\d+ *\n{_TIMING}(.+\n){{0,3}}.+(\n *\n|\n?\Z)"
+        rf"\A\s*\d+ *\n{_TIMING}(.+\n){{1,4}} *\n"
         rf"|^{_TIMING}(.+\n){{1,4}}(\n+(\d+ *\n)?|\d+ *\n){_TIMING}"
     ),
     "a PO file (.po)": r'^msgid +".*\n(".*\n)*msg(str|id_plural) +"',
     "an XLIFF file (.xlf)": r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<xliff\s",
     "an HTML page (.html)": (
-        r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*(?i:<(!doctype html|html|head|body)[\s>])"
+        r"\A\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*"
+        r"(?i:<!doctype html[^>]*>\s*<|<(html|head|body)\b[^<>]*>( *\n|<head[\s>]|<meta\s))"
         r"|^[ \t]*(?i:<(?P<code>script|style|pre)\b[^<>]*> *\n(.*\n)*?.*</(?P=code)>)"
     ),
     "an XML file (XLIFF is .xlf)": r"\A\s*<\?xml\s[^>]*>\s*<",
     "a Markdown file (.md)": (
-        r"\A\s*#{1,6} .+\n\n|\A---\n\w+:.*\n(.*\n)*?---$"
+        r"\A---\n\w+:.*\n(.*\n)*?---$"
         r"|^ *(?P<fence>```|~~~)[\w +-]*\n(.*\n)*? *(?P=fence) *$"
         r"|^[^|\n]*\|.*+\n *\|? *:?-{3,}:? *\|[ :|-]*$"
     ),

@@ -13,7 +13,7 @@ from fairseq_ext.formats.documents.wrapping import clauses, columns, ends_senten
 
 TIMING = re.compile(r"\s*\d[\d:,.]*\s*-->\s*\d[\d:,.]*")
 _LINE = re.compile(r"(?<![^\r\n])(?!(?<=\r)\n)[^\r\n]*")
-_MARKUP = re.compile(r"(</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{[A-Za-z]:[^{}]*\})")
+_MARKUP = re.compile(r"(</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{[A-Za-z]:[^{}]*\}|\\[Nh])")
 _ELEMENT = re.compile(r"<(/?)([A-Za-z]+)")
 # A tag that is closed at the end of one line and opened again on the next.
 _REOPENED = re.compile(r"</([biu])>(\s*[\r\n]\s*)<\1>")
@@ -45,8 +45,9 @@ class SubRip(Document):
             )
 
     def _text_of(self, lines: list[re.Match[str]]) -> list[re.Match[str]]:
-        """Those of the lines between two timings that may be text. A cue's number has no letter."""
-        return lines
+        """The lines between two timings, up to the next cue's number."""
+        last = max((n for n, line in enumerate(lines) if line[0].strip()), default=0)
+        return lines[:last] if lines and lines[last][0].strip().isdecimal() else lines
 
     def _pieces(self, text: str) -> Iterator[Piece]:
         for index, part in enumerate(_MARKUP.split(text)):
@@ -55,7 +56,7 @@ class SubRip(Document):
             elif element := _ELEMENT.match(part):
                 yield Tag(Kind.CLOSE if element[1] else Kind.OPEN, part, element[2].lower())
             else:
-                yield Tag(Kind.ORDERED, part)
+                yield Tag(Kind.BREAK if part == r"\N" else Kind.ORDERED, part)
 
     def _unescape(self, text: str) -> str:
         return text
@@ -111,7 +112,9 @@ def _sentences(lines: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
     group: list[re.Match[str]] = []
     for line in lines:
         text = _MARKUP.sub("", line[0]).strip()
-        is_text = has_letters([text])
+        # A number that fills a line belongs to the sentence around it.
+        is_number = any(map(str.isdigit, text)) and (bool(group) or line is lines[0])
+        is_text = is_number or has_letters([text])
         if group and (not is_text or _NEW_TURN.match(line[0])):
             yield group
             group = []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from lxml import etree
 
@@ -20,9 +20,55 @@ _ENDS = {
     **dict.fromkeys(["ept", "ex", "ec", "em"], Kind.CLOSE),
 }
 _PROLOGUE = re.compile(r"(<\?xml\s[^>]*\?>)?(\s*)")
+_TO_REVIEW_1, _TO_REVIEW_2 = "needs-review-translation", "fairseq-ext:needs-review"
+_TRADOS_SEGMENT = "{http://sdl.com/FileTypes/SdlXliff/1.0}seg"
+_MEMOQ_STATUS, _MEMOQ_LOCK = "{MQXliff}status", "{MQXliff}locked"
+_CONFIRMED = re.compile("Translated|Approved.*|.*Confirmed|Proofread")
+
+
+@dataclass
+class Segment:
+    source: Element
+    target: Element | None
+    unit: Element
+    #: The element that has its `state`.
+    status: Element | None
+    #: Trados keeps a segment's state in a record of its own.
+    trados: Element | None = None
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return _text(self.source), _text(self.target)
+
+    @property
+    def is_locked(self) -> bool:
+        return _get(self.trados, "locked") == "true" or _get(self.unit, _MEMOQ_LOCK) == "locked"
+
+    @property
+    def is_confirmed(self) -> bool:
+        level = _get(self.trados, "conf") or _get(self.unit, _MEMOQ_STATUS)
+        return self.unit.get("approved") == "yes" or _CONFIRMED.fullmatch(level) is not None
+
+    @property
+    def is_finished(self) -> bool:
+        if self.is_confirmed or self.target is None:
+            return self.is_confirmed
+        source, target = self.texts
+        state = _get(self.status, "state")
+        if state in ("", "initial"):  # Many tools begin with a copy of the source.
+            return target not in ("", source)
+        return bool(target or len(self.target)) and state not in ("new", "needs-translation")
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether it is still marked as a machine's translation is."""
+        marks = _get(self.status, "state"), _get(self.status, "subState")
+        return not self.is_confirmed and (_TO_REVIEW_1 in marks or _TO_REVIEW_2 in marks)
 
 
 class Xliff(Document):
+    is_bilingual = True
+
     def read(self) -> None:
         self._root = root = parse_xml(self.content, self.name)
         if local_name(root) != "xliff":
@@ -33,16 +79,34 @@ class Xliff(Document):
         unit = "segment" if self._is_version_2 else "trans-unit"
         label = "trgLang" if self._is_version_2 else "target-language"
         for file in [root] if self._is_version_2 else root.iter(self._namespace + "file"):
-            units = list(filter(_is_translatable, file.iter(self._namespace + unit)))
-            unfinished = [unit for unit in units if not self._is_finished(unit)]
-            if needs_label(self, file.get(label, ""), len(unfinished) < len(units)):
+            units = filter(_is_translatable, file.iter(self._namespace + unit))
+            segments = [segment for unit in units for segment in self._segments(unit)]
+            done = [segment for segment in segments if segment.is_finished]
+            self.finished |= {segment.texts for segment in done if not segment.is_draft}
+            if needs_label(self, file.get(label, ""), bool(done)):
                 file.set(label, self.target.tag)
             if self._is_version_2 and is_right_to_left(self.target):
                 for inner in file.iter(self._namespace + "file"):
                     inner.set("trgDir", "rtl")
-            for element in unfinished:
-                source = self._source(element)
-                self._entries.append((element, file.get(label), self.add(_pieces(source))))
+            self._entries += [
+                (segment, file.get(label), self.add(_pieces(segment.source)))
+                for segment in segments
+                if not (segment.is_finished or segment.is_locked)
+            ]
+
+    def _segments(self, unit: Element) -> list[Segment]:
+        """A unit is one segment, unless its source and target are both marked as several."""
+        source, target = self._source(unit), unit.find(self._namespace + "target")
+        if self._is_version_2:
+            return [Segment(source, target, unit, unit)]
+        sources, targets = _marks(source), _marks(target)
+        if not sources or not sources.keys() <= targets.keys():
+            return [Segment(source, target, unit, target)]
+        records = {record.get("id"): record for record in unit.iter(_TRADOS_SEGMENT)}
+        return [
+            Segment(mark, targets[mid], unit, target, records.get(mid))
+            for mid, mark in sources.items()
+        ]
 
     def _source(self, unit: Element) -> Element:
         """The source that the target mirrors, which is the segmented one if there is one."""
@@ -51,39 +115,32 @@ class Xliff(Document):
                 return source
         raise InputError(f"{self.name}:{unit.sourceline}: <{local_name(unit)}> has no <source>")
 
-    def _is_finished(self, unit: Element) -> bool:
-        target = unit.find(self._namespace + "target")
-        if unit.get("approved") == "yes" or target is None:
-            return unit.get("approved") == "yes"
-        text = "".join(target.itertext()).strip()
-        state = (unit if self._is_version_2 else target).get("state", "initial")
-        if state == "initial":  # Many tools begin with a copy of the source.
-            return text not in ("", "".join(self._source(unit).itertext()).strip())
-        return bool(text or len(target)) and state not in ("new", "needs-translation")
-
     def write(self) -> bytes:
-        for unit, language, passage in self._entries:
-            target = self._empty_target(unit)
-            _fill(target, passage.translation)
-            if _LANGUAGE in target.attrib:
-                target.set(_LANGUAGE, language)
+        for segment, language, passage in self._entries:
+            if segment.target is None:
+                segment.target = self._add_target(segment.unit)
+            segment.target[:], segment.target.text = [], None
+            _fill(segment.target, passage.translation)
+            whole = segment.unit.find(self._namespace + "target")
+            if _LANGUAGE in whole.attrib:
+                whole.set(_LANGUAGE, language)
             if self._is_version_2:
-                unit.attrib.update({"state": "translated", "subState": "fairseq-ext:needs-review"})
+                segment.unit.attrib.update({"state": "translated", "subState": _TO_REVIEW_2})
             else:
-                target.set("state", "needs-review-translation")
+                whole.set("state", _TO_REVIEW_1)
+            if segment.trados is not None:
+                segment.trados.attrib.update({"conf": "Draft", "origin": "mt"})
+            if _MEMOQ_STATUS in segment.unit.attrib:
+                segment.unit.set(_MEMOQ_STATUS, "MachineTranslated")
         return self._serialise()
 
-    def _empty_target(self, unit: Element) -> Element:
-        target = unit.find(self._namespace + "target")
-        if target is None:
-            source = self._source(unit)
-            target = etree.SubElement(unit, self._namespace + "target")
-            source.addnext(target)
-            target.tail, source.tail = source.tail, unit.text
-            if space := source.get(XML_SPACE):
-                target.set(XML_SPACE, space)
-        target[:] = []
-        target.text = None
+    def _add_target(self, unit: Element) -> Element:
+        source = self._source(unit)
+        target = etree.SubElement(unit, self._namespace + "target")
+        source.addnext(target)
+        target.tail, source.tail = source.tail, unit.text
+        if space := source.get(XML_SPACE):
+            target.set(XML_SPACE, space)
         return target
 
     def _serialise(self) -> bytes:
@@ -95,6 +152,19 @@ class Xliff(Document):
             declaration = declaring_utf8(declaration)
         body = etree.tostring(tree, encoding="unicode").replace("\n", line_end(source))
         return self.encode(declaration + space + body + source[len(source.rstrip()) :])
+
+
+def _get(element: Element | None, name: str) -> str:
+    return "" if element is None else element.get(name, "")
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else "".join(element.itertext()).strip()
+
+
+def _marks(side: Element | None) -> dict[str, Element]:
+    found = [] if side is None else side.iterfind(".//{*}mrk[@mtype='seg']")
+    return {mark.get("mid"): mark for mark in found}
 
 
 def _is_translatable(unit: Element) -> bool:
