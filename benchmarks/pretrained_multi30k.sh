@@ -18,7 +18,7 @@ corpus=(-s en -t de --train "$out/first" --valid "$folder/valid" --test "$folder
 for part in "${parts[@]}"; do
   case $part in
     tuned) options=(--from google-t5/t5-small) ;;
-    student) options=(--teacher "$out/tuned/model" --mono-source "$out/other.en" --epochs 10) ;;
+    student) options=(--teacher "$out/tuned/model" --mono-source "$out/other.en" --epochs 7) ;;
     scratch) options=() ;;
   esac
   time fairseq-ext recipe train "${corpus[@]}" "${options[@]}" --out "$out/$part"

@@ -12,7 +12,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import harmonic_mean
@@ -28,7 +28,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 _CODES = ["tha_Thai", "zho_Hans"]
 _UPDATES, _BATCH = 6, 16
-_SENTENCES, _STEPS, _BEAM = 32, 24, 4  # Random weights never end a sentence, so all stop there.
+_SENTENCES, _LENGTH, _BEAM = 20, 16, 4
+_STEPS = 16  # Random weights never end a sentence, so all stop here.
 
 
 def build(corpus: Path, out: Path) -> None:
@@ -107,34 +108,46 @@ def translate(corpus: Path, out: Path) -> None:
         def longest_translation(self, source: Any) -> int:
             return _STEPS
 
-    lines, published = read_lines(out / "pairs.th")[:_SENTENCES], out / "published"
-
-    def report(name: str, work: Callable[[], object]) -> None:
-        start = time.process_time()
-        work()
-        print(f"{name}: {len(lines) / (time.process_time() - start):.2f} sentences/s", flush=True)
-
-    codec = load_codec(out / "model")
+    codec, published = load_codec(out / "model"), out / "published"
     engine = CTranslate2Engine(out / "model", FixedLength(codec), _CODES[1:])
     translator = Translator(engine, (codec.source.language, codec.target.language))
-    report("ours", lambda: translator.translate(lines, _BEAM))
+    # Without spaces a line is one sentence for the text path too. We batch only equal lengths,
+    # which a long file has many of, and a short request has not.
+    every = [line for line in read_lines(Path(f"{corpus}.th")) if re.fullmatch("[ก-๎]+", line)]
+    alike = [line for line in every if len(codec.source.split(line)) == _LENGTH]
+    inputs = {"one length": alike[:_SENTENCES], "any length": every[:_SENTENCES]}
+
+    def report(name: str, work: Callable[[list[str]], object], kinds: Iterable[str]) -> None:
+        for kind in kinds:
+            start = time.process_time()
+            work(inputs[kind])
+            speed = len(inputs[kind]) / (time.process_time() - start)
+            print(f"{name}, {kind}: {speed:.2f} sentences/s", flush=True)
+
+    report("ours", partial(translator.translate, beam=_BEAM), inputs)
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(published)
     if not (out / "uncut").exists():
         converter = ctranslate2.converters.TransformersConverter(str(published))
         converter.convert(str(out / "uncut"), quantization="int8")
     uncut = ctranslate2.Translator(str(out / "uncut"), intra_threads=1)
-    sources = [[_CODES[0], *tokenizer.tokenize(line), "</s>"] for line in lines]
-    search = {"beam_size": _BEAM, "max_decoding_length": _STEPS + 1}
-    prefixes = [_CODES[1:]] * len(lines)
-    report("CTranslate2 int8, uncut", lambda: uncut.translate_batch(sources, prefixes, **search))
 
-    batch = tokenizer(lines, return_tensors="pt", padding=True)
-    batch |= {"forced_bos_token_id": tokenizer.convert_tokens_to_ids(_CODES[1])}
+    def plain(lines: list[str]) -> None:
+        sources = [[_CODES[0], *tokenizer.tokenize(line), "</s>"] for line in lines]
+        prefixes = [_CODES[1:]] * len(lines)
+        uncut.translate_batch(sources, prefixes, beam_size=_BEAM, max_decoding_length=_STEPS + 1)
+
+    def generate(model: Any, lines: list[str]) -> None:
+        batch = tokenizer(lines, return_tensors="pt", padding=True)
+        first = tokenizer.convert_tokens_to_ids(_CODES[1])
+        model.generate(
+            **batch, num_beams=_BEAM, max_new_tokens=_STEPS + 1, forced_bos_token_id=first
+        )
+
+    report("CTranslate2 int8, uncut", plain, inputs)
     for dtype in (torch.float32, torch.bfloat16):
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(published, dtype=dtype)
-        work = partial(model.generate, **batch, num_beams=_BEAM, max_new_tokens=_STEPS + 1)
-        report(f"generate, {dtype}", work)
+        report(f"generate, {dtype}", partial(generate, model), ["one length"])
 
 
 def _show(name: str, command: list[Any]) -> None:

@@ -41,7 +41,9 @@ def write_as_shown(codec: TextCodec, source: Tokenizer, target: Tokenizer) -> No
     """
     sides = codec.source, codec.target
     languages = codec.source.language, codec.target.language
-    path, firsts, others = TextPath(_Reader(source), languages), [], []
+    path = TextPath(_Reader(source), languages)
+    firsts: list[tuple[str, str]] = []
+    others: list[tuple[str, str]] = []
     texts = (read_lines(codec.text_file("train", side)) for side in sides)
     for raw, translation in zip(*texts, strict=True):
         line = Line.parse(raw, *languages, [])

@@ -8,6 +8,7 @@ from typing import Any, cast
 import torch
 
 from fairseq_ext.compat.patches.checkpoints import save_checkpoint
+from fairseq_ext.corpus.vocabulary import GROWTH_FILE
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.regressor import RegressorNetwork
 from fairseq_ext.quality.folder import write_regressor
@@ -72,7 +73,8 @@ def _knows_only(data: Path, settings: dict[str, Any]) -> bool:
     start, task = settings["checkpoint"], settings["task"]
     folder = task["data"] if isinstance(task, dict) else task.data
     is_new = not start["finetune_from_model"] and start["restore_file"] == "checkpoint_last.pt"
-    return is_new and Path(folder).resolve() == data.resolve()
+    has_parent = (data / GROWTH_FILE).is_file()
+    return is_new and not has_parent and Path(folder).resolve() == data.resolve()
 
 
 def _mean_weights(
