@@ -6,7 +6,7 @@ from pathlib import Path
 
 import ctranslate2
 
-from fairseq_ext.compat.ctranslate2 import ForkSafe
+from fairseq_ext.compat.ctranslate2_forking import ForkSafe
 from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import TextCodec
