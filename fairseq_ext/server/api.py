@@ -224,7 +224,8 @@ class Api:
         else:
             found = await self._translate_lines(request, direction, lines)
         token = self._downloads.add(await asyncio.to_thread(document.translated, found))
-        new_name = quote(f"{name.stem}.{direction.target.code}{name.suffix}", safe="")
+        suffix = ".po" if name.suffix.lower() == ".pot" else name.suffix  # no longer a template
+        new_name = quote(f"{name.stem}.{direction.target.code}{suffix}", safe="")
         answer["translatedFileUrl"] = f"{request.base_url}download_file/{token}/{new_name}"
         return JSONResponse(answer)
 
