@@ -21,7 +21,7 @@ def lost_numbers(source: str, translation: str, languages: tuple[Language, Langu
     """A figure may be copied, or its value written in another way, with any scale word."""
     source, translation = ascii_digits(source), ascii_digits(translation)
     copied = Counter(_FIGURE.findall(translation))
-    values = Counter(value for value, _ in languages[1].numerals.values(translation))
+    values = Counter(value for value, *_ in languages[1].numerals.values(translation))
     lost = []
     for figure in _FIGURE.finditer(source):
         end = languages[0].numerals.scale_end(source, figure.end())

@@ -8,12 +8,16 @@ import regex
 import sentencex
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.spans import DECORATIONS, find_spans
+from fairseq_ext.text.spans import DECORATIONS, OPENERS, find_spans
 
 Range = tuple[int, int]  # from a start to an end, in characters
 
 _WORD = regex.compile(r"[\p{L}\p{N}]")
 _INNER_STOP = regex.compile(r"[\p{Sentence_Terminal}…᠃][^\p{L}\p{N}]*+[\p{L}\p{N}]")
+# A stop with no space after it. An address or a file name has been masked by now.
+_UNSPACED_STOP = regex.compile(
+    rf"(?<=\b\p{{Ll}}{{2,30}})[.?!](?=(?:\p{{Lu}}\p{{Ll}}++|I|{OPENERS})\b(?![.(]\S))"
+)
 # Past this many characters sentencex slows down, so it is given a long line in blocks.
 _BLOCK = 5000
 
@@ -36,6 +40,7 @@ def sentence_ranges(text: str, language: Language) -> list[Range]:
     if _INNER_STOP.search(text):
         non_final = _non_final(language.non_final)
         cuts += (cut for cut in _cuts(text, language) if not non_final.match(text, cut))
+        cuts += (stop.end() for stop in _UNSPACED_STOP.finditer(text))
     ranges: list[Range] = []
     for start, end in pairwise([0, *sorted(cuts), len(text)]):
         part = text[start:end]

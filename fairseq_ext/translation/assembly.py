@@ -17,9 +17,12 @@ from fairseq_ext.translation.tags import Stretch, place_tags
 _LETTER = rf"[\w--[{UNSPACED_SCRIPTS}]]"
 # Matches at a `MARK` whose two sides would read as one word or number.
 _RUN_TOGETHER = regex.compile(
-    rf"[{_LETTER}%)}}]{MARK}[{_LETTER}%${{]|\d(?:[.,]{MARK}|{MARK}[.,])\d|\d{MARK}[-+]\d", regex.V1
+    rf"[{_LETTER}%)}}]{MARK}[{_LETTER}%${{]|\d(?:[.,]{MARK}|{MARK}[.,])\d|\d{MARK}[-+]\d"
+    rf"|\d[万亿]{MARK}\d",
+    regex.V1,
 )
 _ENDS_IN_MARK = regex.compile(r"[\p{P}\s]$")
+_QUOTES = regex.compile(r" ?(?:\p{Quotation_Mark} ?)+")
 _UNSPACED_KINDS = ("tag", "symbol", "break", "entity")
 
 
@@ -71,8 +74,12 @@ def _with_gaps(line: Line, parts: Sequence[Part], target: Language) -> Iterator[
             )
             yield Part(start, end, target.sentence_separator if ends_in_mark else " ", ()), False
         else:
+            # Chinese has no space between a quotation and the words around it.
+            is_tight = part and before.text and not target.sentence_separator
+            dropped = " " if is_tight and _QUOTES.fullmatch(line.text, start, end) else ""
             for first, last in pairwise(range(start, end + 1)):
-                yield Part(first, last, line.text[first], line.items_in(first, last)), False
+                text = line.text[first].strip(dropped)
+                yield Part(first, last, text, line.items_in(first, last)), False
         if part:
             yield (before := part), True
 

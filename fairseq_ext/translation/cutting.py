@@ -11,11 +11,14 @@ from fairseq_ext.text.spans import DECORATIONS
 from fairseq_ext.text.tokens import word_ranges
 from fairseq_ext.translation.line import MARK, Line, has_letters
 
+_MARK = regex.compile(MARK)
 _QUOTATION = regex.compile(
     r'"[^"]*+"|“[^“”]*+”|„[^„“]*+“|«[^«»]*+»|「[^「」]*+」|\([^()]*+\)|（[^（）]*+）'
+    r"|\[[^\[\]]*+\]"
 )
+# Matched backwards from the end: a stop, and then nothing but spaces and items.
 _AFTER_LAST_STOP = regex.compile(
-    rf"(?r)\p{{Sentence_Terminal}}[\p{{Pe}}\p{{Pf}}\"']*+(?=[\s{MARK}]++$)"
+    rf"(?r)(\p{{Sentence_Terminal}}[\p{{Pe}}\p{{Pf}}\"']*+)[\s{MARK}]++"
 )
 # Where to cut a sentence that is too long, the best first.
 _JOINTS = [
@@ -61,23 +64,30 @@ def _sentences(line: Line, language: Language, start: int, end: int) -> Iterator
         # A splitter leaves a quotation whole, but a model would drop all but one of its sentences.
         for quoted in _QUOTATION.finditer(line.text, first, last):
             inner = list(_sentences(line, language, quoted.start() + 1, quoted.end() - 1))
-            if len(inner) > 1:
+            # It would also drop the brackets around a sentence, or a label such as "[Music]".
+            if len(inner) > 1 or (quoted.start() == first and _is_label(line.text, quoted)):
                 yield from filter(None, [_trim(line, first, quoted.start()), *inner])
                 first = quoted.end()
         if rest := _trim(line, first, last):
             yield rest
 
 
+def _is_label(text: str, quoted: regex.Match[str]) -> bool:
+    """Whether it is in brackets, and no sentence goes on from it in lower case."""
+    return quoted[0][0] in "([（" and not text[quoted.end() : quoted.end() + 2].islower()
+
+
 def _for_splitting(line: Line, start: int, end: int) -> str:
     """Write a digit for each item, or a space if it is a decoration."""
-    text = line.text[start:end]
-    for item in line.items_in(start, end):
-        text = text.replace(MARK, " " if item.kind in DECORATIONS else "1", 1)
-    return text
+    masks = (" " if item.kind in DECORATIONS else "1" for item in line.items_in(start, end))
+    return _MARK.sub(lambda _: next(masks), line.text[start:end])
 
 
 def _trim(line: Line, start: int, end: int) -> Range | None:
-    """Leave out the spaces and decorations at both ends, or all if there are no words."""
+    """Leave out the spaces and decorations at both ends, and a speaker's dash.
+
+    Nothing is left if there are no words.
+    """
     text, items = line.text, line.items
 
     def is_padding(place: int) -> bool:
@@ -85,10 +95,10 @@ def _trim(line: Line, start: int, end: int) -> Range | None:
 
     if not has_letters(text[start:end]):
         return None
-    while is_padding(start):
+    while is_padding(start) or text[start] in "-–—":
         start += 1
-    if items and (stop := _AFTER_LAST_STOP.search(text, start, end)):
-        end = stop.end()
+    if items and (stop := _AFTER_LAST_STOP.match(text, start, end)):
+        end = stop.end(1)
     while is_padding(end - 1):
         end -= 1
     return start, end

@@ -1,6 +1,7 @@
 """Takes a raw line apart into text to translate, items to copy, and pairs of tags."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -9,13 +10,15 @@ import regex
 
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.layout import layout_ranges
+from fairseq_ext.text.numbers import ascii_digits
 from fairseq_ext.text.spans import find_spans, is_positional, narrow
 
 #: Stands for one item in a line's text, and in its translation. In raw text it is an item itself.
 MARK = "\ufffc"
 
 _LETTER = regex.compile(r"\p{L}")
-_PLAIN_NUMBER = regex.compile(r"([0-9]+)(?:st|nd|rd|th|['’]?s)?")
+_PLAIN_NUMBER = regex.compile(r"([0-9]+)(?:st|nd|rd|th)?")
+_REST_OF_RANGE = 50  # characters
 _TAG_NAME = regex.compile(r"[<\[](/?)([\w:.-]+)")
 # A glossary's term may cover these, as "Windows 10" does.
 _YIELD_TO_TERMS = ("number", "code", "symbol")
@@ -148,7 +151,8 @@ def has_letters(text: str) -> bool:
 
 def _find_items(raw: str, text: str, source: Language, target: Language) -> list[_Found]:
     def number(start: int, end: int) -> _Found:
-        written = source.numerals.convert(text[start:end], target.numerals)
+        after = text[end : end + _REST_OF_RANGE]
+        written = source.numerals.convert(text[start:end], target.numerals, after)
         plain = _PLAIN_NUMBER.fullmatch(written)
         is_plain = plain is not None and not written.startswith("0")
         return _Found(
@@ -157,7 +161,10 @@ def _find_items(raw: str, text: str, source: Language, target: Language) -> list
             Item("number", raw[start:end], plain[1] if plain else written, False, is_plain),
         )
 
-    found = [_Found(a, b, Item("break", raw[a:b], raw[a:b])) for a, b in layout_ranges(raw)]
+    found = [
+        _Found(start, end, Item("break", raw[start:end], _in_figures(raw[start:end], source)))
+        for start, end in layout_ranges(raw)
+    ]
     for start, end, kind in find_spans(text):
         if kind == "number":
             found.append(number(start, source.numerals.scale_end(text, end)))
@@ -167,6 +174,14 @@ def _find_items(raw: str, text: str, source: Language, target: Language) -> list
             found.append(_Found(start, end, Item(kind, span, span, ordered)))
     found += (number(*place) for place in source.numerals.spelt_out(text))
     return found
+
+
+def _in_figures(layout: str, language: Language) -> str:
+    """Write the number of a list mark, such as `๑.` or `三、`, in 0 to 9."""
+    for value, start, end in reversed(list(language.numerals.values(layout))):
+        if layout[start].isalpha():
+            layout = f"{layout[:start]}{value}{layout[end:]}"
+    return ascii_digits(layout)
 
 
 def _without_overlaps(
@@ -189,6 +204,7 @@ def _pair_tags(parts: list[str | Item]) -> tuple[list[str | Item], dict[Item, It
     kept: list[str | Item] = []
     closings: dict[Item, Item] = {}
     unclosed: list[tuple[str, int]] = []  # each tag's name, and its place in `kept`
+    open_names: Counter[str] = Counter()
     last_words = -1
     for part in parts:
         kept.append(part)
@@ -197,12 +213,14 @@ def _pair_tags(parts: list[str | Item]) -> tuple[list[str | Item], dict[Item, It
                 last_words = len(kept) - 1
             continue
         name, opens, closes = _role(part.raw)
-        if not (closes and any(name == other for other, _ in reversed(unclosed))):
+        if not (closes and open_names[name]):
             unclosed += [(name, len(kept) - 1)] if opens else []
+            open_names[name] += opens
             continue
-        while (opened := unclosed.pop())[0] != name:
-            continue  # A tag that was never closed stays on its own.
-        start = opened[1]
+        other = None
+        while other != name:  # A tag that was never closed stays on its own.
+            other, start = unclosed.pop()
+            open_names[other] -= 1
         if last_words > start and isinstance(opening := kept[start], Item):
             closings[opening] = part
         else:

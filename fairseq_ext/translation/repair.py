@@ -77,9 +77,9 @@ def _replace_wrong_numbers(text: str, lost: list[str], sentence: Sentence, targe
     """Put each lost number in the place of a figure that the source doesn't have, if any."""
     known = {Decimal(item.text) for item in sentence.shown if item.kind == "number"}
     for mark in [mark for mark in lost if sentence.hidden[mark].kind == "number"]:
-        for value, found in target.numerals.values(text):
-            if found[0][0].isdigit() and value not in known:
-                text = text[: found.start()] + mark + text[found.end() :]
+        for value, start, end in target.numerals.values(text):
+            if text[start].isdigit() and value not in known:
+                text = text[:start] + mark + text[end:]
                 break
     return text
 

@@ -103,7 +103,6 @@ def _has_term(text: str, term: str, count: int, language: Language) -> bool:
 
 def _has_number(text: str, number: str, count: int, language: Language) -> bool:
     """Words such as "one" have other uses, so only figures can be too many."""
-    written = [
-        found[0] for value, found in language.numerals.values(text) if value == Decimal(number)
-    ]
-    return sum(one[0].isdigit() for one in written) <= count <= len(written)
+    values = language.numerals.values(text)
+    firsts = [text[start] for value, start, _ in values if value == Decimal(number)]
+    return sum(map(str.isdigit, firsts)) <= count <= len(firsts)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import cycle, islice, product
+from unicodedata import normalize
 
 import regex
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.languages.chinese import Chinese, make_traditional, simplify
+from fairseq_ext.text.languages.chinese import Chinese, make_traditional, simplify, with_name_dots
 from fairseq_ext.translation.casing import Case, Truecaser
 from fairseq_ext.translation.engines.base import Tokenizer
 
@@ -16,6 +17,7 @@ _MARKS = ["?？؟", "!！", ",，،", ":：", ";；؛", "(（", ")）", ".。．
 _QUOTES = ['""', "“”", "«»", "„“", "「」", "＂＂"]
 _QUOTE = regex.compile(f"[{''.join(_QUOTES)}]")
 _APOSTROPHE = regex.compile("[‘’`´ʼ′＇]")
+_LIGATURE = regex.compile("[\ufb00-\ufb06]")  # such as "fi", in text copied from a PDF
 _ELISIONS = ["{}", "don{}t", "c{}est"]
 _INNER_APOSTROPHE = regex.compile(r"(?<=\p{L})'(?=\p{L})")
 _WORD = regex.compile(r"[\p{L}\p{M}]++")
@@ -51,6 +53,7 @@ class Speller:
         if not sentence.isascii():
             sentence = self._characters(self._language.normalize(sentence))
             sentence = sentence.replace("…", self._ellipsis)
+            sentence = _LIGATURE.sub(lambda found: normalize("NFKC", found[0]), sentence)
             if self._look_alike.search(sentence):
                 sentence = _WORD.sub(lambda word: self._likeliest(word[0]), sentence)
         sentence = self._mark.sub(self._respell_mark, _APOSTROPHE.sub("'", sentence)).rstrip()
@@ -77,7 +80,8 @@ class Speller:
 
     def _chinese_conversion(self) -> Callable[[str], str]:
         simplified, traditional = (max(map(self._score, text)) for text in _COMMON_CHARACTERS)
-        return make_traditional if traditional > simplified else simplify
+        convert = make_traditional if traditional > simplified else simplify
+        return lambda sentence: convert(with_name_dots(sentence))
 
 
 def _is_wide(mark: str) -> bool:

@@ -16,6 +16,7 @@ def numerals(lang):
         ("zh", "十五", 15),
         ("zh", "一百零五", 105),
         ("zh", "一千二百", 1200),
+        ("zh", "两千五", 2500),
         ("zh", "二零一九", 2019),
         ("zh", "二十三万", 230_000),
         ("zh", "1亿2000万", 120_000_000),
@@ -60,7 +61,14 @@ def test_a_number_keeps_its_value_in_the_target_language(source, text, target, w
     ("lang", "text", "found"),
     [
         ("en", "We sold three million books.", ["three million"]),
-        ("en", "two or three hundred, a million thanks, two hundred and five", []),
+        ("en", "a million thanks, two hundred and five, two three hundred, MİLLİON", []),
+        ("en", "the second hundred years", []),
+        ("en", "two to three million, five or two hundred", ["two", "three million"]),
+        (
+            "en",
+            "half a million, two and a half billion",
+            ["half a million", "two and a half billion"],
+        ),
         ("zh", "千万不要买五百个，万一三千克", ["五百"]),
         ("th", "ห้าร้อยคน ร้อยละห้า สองสามร้อย", ["ห้าร้อย"]),
     ],

@@ -12,7 +12,7 @@ SPANS = {
     "number": """7 -17 1,250 3.5 .5 15% $3.50 €5 25°C 5km 12:30 1987-10-03 1/2/2024 1.2.3 555-0100
         5-10% 21st 1990s ๑,๒๕๐ ３．５""",
     "code": """`a+b` <code>x</code> foo() snake_case --help -s @someone C++ Ctrl+S A380 v1.2
-        COVID-19""",
+        COVID-19 matplotlib.pyplot""",
     "tag": "<b> </b> <x/> [b] <1>",
     "break": "<br> <br/> </td> \\n",
     "entity": "&amp; &#160; &#x1F600;",
@@ -41,6 +41,9 @@ def test_each_span_is_found_whole(frame):
         ('Read <a href="a>b">it</a>.', ['<a href="a>b">', "</a>"]),
         ("Read [it](http://a.org/b) _very well_.", ["[", "](http://a.org/b)", "_", "_"]),
         ("Mode 0%o, 5 %s, 100%%, _File", ["0", "%o", "5", "%s", "100", "%%", "_"]),
+        ("Pay $5m, -5V or –5, and 1 1/2 cups.", ["$5m", "-5V", "–5", "1 1/2"]),
+        ("-I am here. -A cat? Use -A too.", ["-A"]),
+        ("I ate.then we ran document.getElementById.", ["document.getElementById"]),
         ("A 3-year-old won 50% of it.", ["3", "50%"]),
         ("Mr.Smith and/or the U.S. came, e.g. at nine a.m.", []),
         ("I am hungry.Where is it? I don`t know, I can`t say.", []),

@@ -14,6 +14,7 @@ from fairseq_ext.text.languages import get_language
 from fairseq_ext.text.placeholders import PLACEHOLDERS
 from fairseq_ext.translation.engines.base import Engine, Found
 from fairseq_ext.translation.glossary import Glossary
+from fairseq_ext.translation.line import Line
 
 
 class Words:
@@ -147,6 +148,13 @@ def test_any_line_gets_one_line(line, rewrite):
             "cats <u><b><i>big</i> saw</b> We</u>.",
         ),
         (same, "PLEASE ASK TOM ABOUT a.org.", "PLEASE ASK TOM ABOUT a.org."),
+        (backwards, "B. We ran.", "B. ran We."),
+        (backwards, "|We ran|We sat|", "|ran We|sat We|"),
+        (backwards, "-We ran. -I sat.", "-ran We. -sat I."),
+        (backwards, "[Loud music] We ran.", "[music Loud] ran We."),
+        (backwards, "(We ran.)", "(ran We.)"),
+        (backwards, "We ran.We sat.", "ran We. sat We."),
+        (same, "We ran in the 1990s.", "We ran in the 1990s."),
         (same, "12:30 --> ๑๒", "12:30 --> 12"),
     ],
 )
@@ -159,6 +167,7 @@ def test_what_is_copied_goes_to_its_place(rewrite, line, expected):
     [
         ("I can’t swim.", "I can't swim ."),
         ("I don&#39;t know.", "I don't know ."),
+        ("We ﬁnd it.", "We find it ."),
         ("Ｗｅ ｒａｎ！", "We ran !"),
         ("PLEASE ASK TOM.", "Please ask Tom ."),
         ("Please Ask The Cat.", "Please ask the cat ."),
@@ -198,6 +207,37 @@ def test_a_scale_word_is_not_added_to_a_number():
         return [("共", 0), (PLACEHOLDERS[0], 2), ("万", 2)]
 
     assert translator(rewrite, "zh").translate(["We earned 3 million."]) == ["共 300万"]
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "target", "written"),
+    [
+        ("en", "3 to 5 million", "zh", ["300万", "500万"]),
+        ("en", "between $2 and $3 billion", "zh", ["$20亿", "$30亿"]),
+        ("en", "from 500 to 2 million, or 500-2 million", "zh", ["500", "200万", "500-200万"]),
+        ("en", "one and a half million", "zh", ["150万"]),
+        ("en", "a $3-million house", "zh", ["$300万"]),
+        ("en", "2 million 300 years ago", "zh", ["200万", "300"]),
+        ("en", "1 million 2 million", "zh", ["100万", "200万"]),
+        ("th", "2 แสน 5 หมื่นบาท", "zh", ["25万"]),
+        ("th", "๑. มี 3 ถึง 5 ล้านคน", "zh", ["1. ", "300万", "500万"]),
+        ("ug", "3 مىليون 500 مىڭ، 2 مىڭ 500", "zh", ["350万", "2500"]),
+        ("zh", "3万5，3万500，三到五万，－5度", "en", ["35000", "30500", "30000", "50000", "-5"]),
+        ("zh", "6千8百万人，1亿2000万", "en", ["68 million", "120 million"]),
+        ("zh", "十二、有3000多万人", "en", ["12、", "30 million+"]),
+    ],
+)
+def test_a_number_in_several_parts_keeps_its_value(source, line, target, written):
+    items = Line.parse(line, get_language(source), get_language(target)).items
+    assert [item.text for item in items.values()] == written
+
+
+def test_chinese_has_no_space_around_a_quotation_but_one_between_numbers():
+    def joined(source):
+        return [("".join(source).replace(".", "。"), 0)]
+
+    found = translator(joined, "zh").translate(['Say "We ran. We sat." Go.', "Go 2 million 300."])
+    assert found == ['Say"Weran。Wesat。"Go。', "Go 200万 300。"]
 
 
 def test_a_loop_is_cut_unless_the_source_has_one():

@@ -15,6 +15,11 @@ _PARTICLE_ZHE = regex.compile(
     "(?<=意味)著|(?<![显卓昭土巨编专译遗拙]|(?<![签署排报提命])名|(?<![还复])原|(?<![讨议争谈评辩])论|微知)著"
     "(?!名(?![字片单牌])|作(?![业用为品家])|[称述录者]|书立说|有《)"
 )
+# A full stop typed for the dot in a foreign name, between characters that mostly stand for sounds.
+_SOUNDS = (
+    "[克斯特尔爾德姆娜莉丽麗妮尼逊遜森翰曼伦倫瑞茨兹茲迪蒂卡莱萊洛诺諾奥奧莎乔喬杰傑格布罗羅普]"
+)
+_NAME_DOT = regex.compile(rf"(?<={_SOUNDS})[.．](?=(?![我你他她它这那])\p{{Han}}?{_SOUNDS})")
 
 
 @cache
@@ -51,6 +56,11 @@ def simplify(text: str) -> str:
     return _PARTICLE_ZHE.sub("着", text) if "著" in text else text
 
 
+def with_name_dots(text: str) -> str:
+    """Respell 雅克.格斯特 as 雅克·格斯特."""
+    return _NAME_DOT.sub("·", text)
+
+
 def make_traditional(text: str) -> str:
     return _converter("s2tw")(simplify(text))
 
@@ -63,6 +73,7 @@ class Chinese(Language):
     segmented_run = rf"(?:\p{{Han}}[{MARKS}]*){{1,2000}}"
     sentence_separator = ""
     comma, colon, full_stop = "，", "：", "。"
+    non_final = _NAME_DOT.pattern
     numerals = Numerals(
         number_words(
             """0 零 〇, 1 一, 2 二 两 兩 俩, 3 三, 4 四, 5 五, 6 六, 7 七, 8 八, 9 九, 10 十,
@@ -70,6 +81,9 @@ class Chinese(Language):
         ),
         written_scales=("万亿", "亿", "万"),
         links=("点", "點", "到", "至", "几", "多", "分之"),
+        range_links=("到", "至"),
+        over=("多", "余", "餘"),
+        omits_last_scale=True,
         false_friends="千[米克瓦卡焦伏赫]|百[分科货姓度]|万[一圣能岁]",
         space="",
         decimal_marks=".",

@@ -9,15 +9,17 @@ class English(Language):
     common_words = frozenset({"the", "a", "and", "is", "are", "of", "to", "you", "with", "it"})
     numerals = Numerals(
         number_words(
-            """0 zero, 1 one first once, 2 two second twice, 3 three third, 4 four fourth,
-            5 five fifth, 6 six, 7 seven, 8 eight, 9 nine, 10 ten, 11 eleven, 12 twelve,
-            13 thirteen, 14 fourteen, 15 fifteen, 16 sixteen, 17 seventeen, 18 eighteen,
-            19 nineteen, 20 twenty, 30 thirty, 40 forty, 50 fifty, 60 sixty, 70 seventy,
-            80 eighty, 90 ninety, 100 hundred, 1e3 thousand, 1e6 million, 1e9 billion,
-            1e12 trillion"""
+            """0 zero, 0.5 half_a and_a_half, 1 one first once, 2 two second twice, 3 three third,
+            4 four fourth, 5 five fifth, 6 six, 7 seven, 8 eight, 9 nine, 10 ten, 11 eleven,
+            12 twelve, 13 thirteen, 14 fourteen, 15 fifteen, 16 sixteen, 17 seventeen,
+            18 eighteen, 19 nineteen, 20 twenty, 30 thirty, 40 forty, 50 fifty, 60 sixty,
+            70 seventy, 80 eighty, 90 ninety, 100 hundred, 1e3 thousand, 1e6 million,
+            1e9 billion, 1e12 trillion"""
         ),
         written_scales=("trillion", "billion", "million"),
         links=("and", "or", "to", "point", "a", "half"),
+        range_links=("to", "and", "or"),
+        false_friends=r"(?:first|second|third|fourth|fifth) (?:hundred|thousand|\w+illion)",
         decimal_marks=".",
         group_mark=",",
     )
@@ -36,6 +38,7 @@ class German(Language):
         ),
         written_scales=("Billionen", "Milliarden", "Millionen"),
         links=("bis", "oder", "komma"),
+        range_links=("bis", "und", "oder"),
         decimal_marks=",",
         group_mark=".",
     )

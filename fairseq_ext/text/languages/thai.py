@@ -60,7 +60,8 @@ class Thai(Language):
     segmented_run = rf"(?:[{_LETTERS}][{MARKS}]*){{1,500}}"
     bleu_tokenizer = "nlpo3"
     comma = full_stop = ""
-    non_final = r"\p{Thai}\."  # A full stop marks an abbreviation.
+    # A full stop marks an abbreviation, which is short or ends in consonants, or a price: 50.-
+    non_final = r"(?:(?<![ก-๎])[ก-๎]{1,4}|[ก-ฮ]{2})\.|\p{Thai}\.(?=\S)|[0-9]\.(?:-|(?=-))"
     numerals = Numerals(
         number_words(
             """0 ศูนย์, 1 หนึ่ง เอ็ด, 2 สอง ยี่, 3 สาม, 4 สี่, 5 ห้า, 6 หก, 7 เจ็ด, 8 แปด, 9 เก้า, 10 สิบ,
@@ -68,6 +69,8 @@ class Thai(Language):
         ),
         written_scales=("ล้าน",),
         links=("จุด", "ถึง", "กว่า"),
+        range_links=("ถึง", "หรือ"),
+        over=("กว่า",),
         false_friends="ร้อย(?:ละ|เอ็ด)|พัน(?:ธ|เอก|โท|ตรี)|สามารถ|ล้านนา",
         space="",
         decimal_marks=".",
