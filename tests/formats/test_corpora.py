@@ -157,7 +157,8 @@ def test_xliff_2_gives_finished_segments_with_their_codes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("charset", "saved"), [("UTF-8", "utf-8-sig"), ("GB2312", "gbk"), ("UTF-8", "utf-16")]
+    ("charset", "saved"),
+    [("UTF-8", "utf-8-sig"), ("GB2312", "gbk"), ("UTF-8", "utf-16"), ("ISO-8859-1", "utf-8")],
 )
 def test_po_gives_finished_messages_with_their_lines(tmp_path, charset, saved):
     lines = [
@@ -264,3 +265,24 @@ def test_a_term_list_may_be_read_unchecked(tmp_path):
     for rows in ([], ["OK"]):
         path = write(tmp_path / "c.tsv", ["th\tzh", *(f"{row}\t{row}" for row in rows)])
         assert read_corpus(path, *languages, check=False).targets == rows
+
+
+def test_drafts_machine_output_and_copies_are_unfinished(tmp_path):
+    sides = "<source>A</source><target>甲</target>"
+    marked = (
+        "<source>A</source><seg-source><mrk mtype='seg' mid='1'>A</mrk></seg-source>"
+        "<target><mrk mtype='seg' mid='1'>甲</mrk></target>"
+    )
+    trados = "<s:seg-defs xmlns:s='urn:sdl'><s:seg id='1' conf='{}'/></s:seg-defs>"
+    units = [
+        f"<trans-unit>{marked}{trados.format('RejectedTranslation')}</trans-unit>",
+        f"<trans-unit xmlns:mq='MQXliff' mq:status='MachineTranslated'>{sides}</trans-unit>",
+        "<trans-unit><source>OK</source><target>OK</target></trans-unit>",
+        "<trans-unit approved='yes'><source>OK</source><target>OK</target></trans-unit>",
+        f"<trans-unit>{marked}{trados.format('Translated')}</trans-unit>",
+    ]
+    found = entries(write(tmp_path / "a.xlf", xliff_1(units)))
+    assert [entry.skipped for entry in found] == ["fuzzy", "fuzzy", "untranslated", "", ""]
+    ours = 'state="translated" subState="fairseq-ext:needs-review"'
+    unit = f"<unit><segment {ours}>{sides}</segment></unit>"
+    assert read(write(tmp_path / "b.xlf", xliff_2([unit]))) == []

@@ -8,24 +8,20 @@ from typing import Any
 from translate.storage import pypo
 
 from fairseq_ext.errors import loading
+from fairseq_ext.formats.charsets import decode_catalogue
 from fairseq_ext.formats.corpora.base import Part, Request
 from fairseq_ext.formats.corpora.records import Record, read_bilingual
-from fairseq_ext.formats.lines import check_size, file_lines, open_bytes
+from fairseq_ext.formats.lines import check_size, open_bytes
 
 MAX_BYTES = 100_000_000
-_CHARSET = re.compile(r"(?<=charset=)[\w-]+")
 
 
 def read(path: Path, request: Request) -> list[Part]:
     check_size(path, MAX_BYTES)
     with open_bytes(path) as stream, loading(str(path)):
-        header = stream.read(1 << 14).decode("ascii", "replace").partition("Content-Type:")[2]
-        declared = _CHARSET.search(header.partition("\n")[0])
-        named = declared and declared[0] != "CHARSET" and request.encodings[0] == "utf-8"
-        lines = list(file_lines(path, declared[0] if declared and named else request.encodings[0]))
-        text = re.sub(r"(Content-Type:.*charset=)[\w-]+", r"\1UTF-8", "\n".join(lines), count=1)
+        text = decode_catalogue(stream.read(), str(path), request.encodings[0])
         catalogue = pypo.pofile.parsestring(f"{text}\n".encode())
-    records = list(_records(catalogue, lines))
+    records = list(_records(catalogue, re.split(r"\r\n?|\n", text)))
     return [read_bilingual(str(path), lambda: iter(records), request)]
 
 

@@ -1,5 +1,6 @@
 """Reads XLIFF 1.2 and 2, segment by segment, without the translations that are unfinished."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +9,13 @@ from fairseq_ext.formats.corpora.records import Record, read_bilingual
 from fairseq_ext.formats.corpora.segments import segment_text, stream_elements
 from fairseq_ext.formats.markup import Element
 
-Segment = tuple[Element, Element | None, bool]  # source, target, whether it is fuzzy
+Segment = tuple[Element, Element | None, list[str]]  # source, target, the states that it is given
+
+#: The states of XLIFF 1.2 and 2, of Trados and memoQ, and of what `translate` writes.
+_UNFINISHED = re.compile(
+    r"new|needs-.*|initial|Draft|Rejected.*|NotStarted|PartiallyEdited|MachineTranslated"
+    r"|.*:needs-review"
+)
 
 
 def read(path: Path, request: Request) -> list[Part]:
@@ -26,9 +33,12 @@ def read(path: Path, request: Request) -> list[Part]:
             locked = "not for translation" if inherited.get("translate") == "no" else ""
             codes = {data.get("id"): data.text or "" for data in unit.iterfind("{*}originalData/*")}
             segments = _version_1(unit) if unit.tag.endswith("trans-unit") else _version_2(unit)
-            for source, target, fuzzy in segments:
+            for source, target, states in segments:
                 texts = [segment_text(side, codes) for side in (source, target)]
-                yield Record(source.sourceline, names, texts, "fuzzy" if fuzzy else locked)
+                # Many tools begin by copying the source into the target.
+                copied = "untranslated" if texts[0] == texts[1] and not any(states) else ""
+                fuzzy = "fuzzy" if any(map(_UNFINISHED.fullmatch, states)) else ""
+                yield Record(source.sourceline, names, texts, fuzzy or locked or copied)
 
     return [read_bilingual(str(path), records, request)]
 
@@ -36,21 +46,25 @@ def read(path: Path, request: Request) -> list[Part]:
 def _version_1(unit: Element) -> Iterator[Segment]:
     source, target = unit.find("{*}source"), unit.find("{*}target")
     state = "" if target is None else target.get("state", "")
-    fuzzy = state == "new" or state.startswith("needs-")
     if not state and target is not None:
         suggested = target.get("state-qualifier") in ("fuzzy-match", "mt-suggestion")
-        fuzzy = suggested or unit.get("approved") == "no"
+        by_approval = {"yes": "final", "no": "new"}.get(unit.get("approved"), "")
+        state = "new" if suggested else by_approval
+    states = [state, *(value for name, value in unit.items() if name.endswith("}status"))]
+    trados = {seg.get("id"): seg.get("conf", "") for seg in unit.iterfind("{*}seg-defs/{*}seg")}
     sources, targets = (
         {mark.get("mid"): mark for mark in unit.iterfind(f"{{*}}{side}//{{*}}mrk[@mtype='seg']")}
         for side in ("seg-source", "target")
     )
     if sources and targets:
-        yield from ((mark, targets.get(mid), fuzzy) for mid, mark in sources.items())
+        for mid, mark in sources.items():
+            yield mark, targets.get(mid), [*states, trados.get(mid, "")]
     elif source is not None:
-        yield source, target, fuzzy
+        yield source, target, states
 
 
 def _version_2(unit: Element) -> Iterator[Segment]:
     for segment in unit.iterchildren("{*}segment"):
         if (source := segment.find("{*}source")) is not None:
-            yield source, segment.find("{*}target"), segment.get("state") == "initial"
+            states = [segment.get(name, "") for name in ("state", "subState")]
+            yield source, segment.find("{*}target"), states
