@@ -56,8 +56,8 @@ class Links:
         is_main = (own >= _SHARE_OF_PEAK * own.max(0, initial=0)).any(1)
         return np.where(is_main, margins, margins.clip(max=-1e-3)).tolist()
 
-    def gap_for(self, place: int, last_gap: int) -> int:
-        """Choose the word before which to insert what stands at `place` in the source.
+    def gap_for(self, place: int, gaps: list[int]) -> int:
+        """Choose among `gaps` the word before which to insert what the source has at `place`.
 
         That is where the model looked at it, or between the words that translate its neighbours.
         """
@@ -68,7 +68,7 @@ class Links:
         after = self.weights[:, used[starts > place][:1]].sum(1)
         scores = np.append(own + _NEIGHBOUR_WEIGHT * after, 0)
         scores[1:] += _NEIGHBOUR_WEIGHT * before
-        return int(scores[: last_gap + 1].argmax())
+        return gaps[scores[gaps].argmax()]
 
 
 def _is_word(text: str, place: Range) -> bool:

@@ -26,6 +26,7 @@ from fairseq_ext.translation.spelling import Speller
 _MOST_CHARACTERS_IN_A_PIECE = 30
 # A corpus with so many full stops among its pieces has hardly a line without one.
 _FREQUENT_STOPS = math.log(0.05)
+_ELLIPSIS = regex.compile(r"(?r)\.{3,}|…+")  # matched backwards from the end
 _ENDS_IN_MARK = regex.compile(r"(?r)[\p{Term}…][\p{P}]*$")
 
 
@@ -91,7 +92,9 @@ class TextPath:
         text, items = hide_names(text, items, self._names.find(text))
         text, items = join_neighbours(text, items, source)
         ending = None
-        if text.endswith((",", "，", "،")):
+        if ellipsis := _ELLIPSIS.match(line.text, start, end):
+            ending = ellipsis[0]
+        elif text.endswith((",", "，", "،")):
             ending = target.comma
         elif text.endswith((":", "：")):
             ending = target.colon

@@ -7,6 +7,7 @@ import regex
 
 from fairseq_ext.text.languages import Language
 from fairseq_ext.text.placeholders import PLACEHOLDER
+from fairseq_ext.text.sentences import Range
 from fairseq_ext.text.spans import find_spans
 from fairseq_ext.translation.attention import Links
 from fairseq_ext.translation.line import MARK, Item
@@ -78,7 +79,8 @@ def _replace_wrong_numbers(text: str, lost: list[str], sentence: Sentence, targe
     known = {Decimal(item.text) for item in sentence.shown if item.kind == "number"}
     for mark in [mark for mark in lost if sentence.hidden[mark].kind == "number"]:
         for value, start, end in target.numerals.values(text):
-            if text[start].isdigit() and value not in known:
+            is_in_term = any(a <= start < b for a, b in _terms(text, sentence))
+            if text[start].isdigit() and value not in known and not is_in_term:
                 text = text[:start] + mark + text[end:]
                 break
     return text
@@ -91,12 +93,20 @@ def _insert(text: str, lost: list[str], sentence: Sentence, target: Language) ->
     source, end = sentence.model_input, _end_of_words(text)
     links = Links.of(sentence.hypothesis, PLACEHOLDER.sub(MARK, source), text, target)
     gaps = [start for start, _ in links.words if start < end] + [end]
-    places = [(gaps[links.gap_for(source.index(mark), len(gaps) - 1)], mark) for mark in lost]
+    whole = [(a, b) for _, a, b in target.numerals.values(text)] + _terms(text, sentence)
+    free = [n for n, gap in enumerate(gaps) if not any(a < gap < b for a, b in whole)] or [0]
+    places = [(gaps[links.gap_for(source.index(mark), free)], mark) for mark in lost]
     for place, mark in sorted(places, reverse=True):
         if target.spaced:
             mark = f" {mark}" if place == end > 0 else f"{mark} "
         text = text[:place] + mark + text[place:]
     return text.strip()
+
+
+def _terms(text: str, sentence: Sentence) -> list[Range]:
+    """Locate the glossary terms that the model wrote by itself, which must stay whole."""
+    terms = (regex.escape(item.text) for item in sentence.shown if item.kind == "term")
+    return [found.span() for term in terms for found in regex.finditer(term, text)]
 
 
 def _without_scales(text: str, hidden: dict[str, Item], target: Language) -> str:

@@ -148,6 +148,8 @@ def test_any_line_gets_one_line(line, rewrite):
             "cats <u><b><i>big</i> saw</b> We</u>.",
         ),
         (same, "PLEASE ASK TOM ABOUT a.org.", "PLEASE ASK TOM ABOUT a.org."),
+        (backwards, "We ran…", "ran We…"),
+        (lambda source: same(source)[:2], "We ran...", "We ran..."),
         (backwards, "B. We ran.", "B. ran We."),
         (backwards, "|We ran|We sat|", "|ran We|sat We|"),
         (backwards, "-We ran. -I sat.", "-ran We. -sat I."),
@@ -238,6 +240,27 @@ def test_chinese_has_no_space_around_a_quotation_but_one_between_numbers():
 
     found = translator(joined, "zh").translate(['Say "We ran. We sat." Go.', "Go 2 million 300."])
     assert found == ['Say"Weran。Wesat。"Go。', "Go 200万 300。"]
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("The cat {x} ran.", "big feline"),
+        ("The cat 12:30 ran.", "Felix 10"),
+        ("So 21 {x} ran.", "twenty one"),
+    ],
+)
+def test_a_lost_span_never_breaks_up_a_term_or_a_number(line, written):
+    def rewrite(source):
+        return [*zip(written.split(), [1, 2], strict=True), ("ran", 3), (".", 4)]
+
+    english = get_language("en")
+    glossary = Glossary([("cat", written)], english)
+    (found,) = Translator(Scripted(rewrite), (english, english), glossary=glossary).translate(
+        [line]
+    )
+    assert written in found
+    assert line.split()[2] in found
 
 
 def test_a_loop_is_cut_unless_the_source_has_one():
