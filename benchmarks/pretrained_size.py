@@ -109,7 +109,7 @@ def translate(corpus: Path, out: Path) -> None:
             return _STEPS
 
     codec, published = load_codec(out / "model"), out / "published"
-    engine = CTranslate2Engine(out / "model", FixedLength(codec), _CODES[1:])
+    engine = CTranslate2Engine(out / "model", "cpu", FixedLength(codec), _CODES[1:])
     translator = Translator(engine, (codec.source.language, codec.target.language))
     # Without spaces a line is one sentence for the text path too. We batch only equal lengths,
     # which a long file has many of, and a short request has not.

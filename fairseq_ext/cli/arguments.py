@@ -8,6 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
+from fairseq_ext.devices import hide_gpus
+
 
 class CommandParser(ArgumentParser):
     """Gathers or refuses a repeated option, where argparse would keep only the last.
@@ -23,6 +25,12 @@ class CommandParser(ArgumentParser):
         self.register("action", "store", _StoreOnce)
         self.given: set[str] = set()
         self._words: list[str] = []
+
+    def set_defaults(self, **defaults: Any) -> None:
+        """A parser that gets something to `run` is a whole command, and takes `--cpu`."""
+        super().set_defaults(**defaults)
+        if "run" in defaults:
+            add_cpu(self)
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
         self.given, self._words = set(), list(sys.argv[1:] if args is None else args)
@@ -52,6 +60,18 @@ class _StoreOnce(Action):
         if option:
             parser.given.add(self.dest)
         setattr(namespace, self.dest, values)
+
+
+class _HideGpus(Action):
+    def __call__(self, *_: Any) -> None:
+        hide_gpus()
+
+
+def add_cpu(parser: ArgumentParser) -> None:
+    """Add `--cpu`, which takes effect as it is read."""
+    parser.add_argument(
+        "--cpu", action=_HideGpus, nargs=0, default=SUPPRESS, help="even if there is a GPU"
+    )
 
 
 class _ForgetGiven(Action):

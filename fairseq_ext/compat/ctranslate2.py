@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
+
+
+def let_converter_read(architecture: str) -> None:
+    """Pass an architecture off as fairseq's Transformer, since the converter goes by the name."""
+    from fairseq.models import ARCH_MODEL_NAME_REGISTRY
+
+    ARCH_MODEL_NAME_REGISTRY[architecture] = "transformer"
 
 
 def fairseq_spec(checkpoint: Path, data: Path, written: Sequence[int] | None) -> Any:
@@ -12,11 +18,8 @@ def fairseq_spec(checkpoint: Path, data: Path, written: Sequence[int] | None) ->
     Its decoder keeps only the pieces whose numbers are in `written`, if that is given.
     """
     from ctranslate2.converters import FairseqConverter
-    from fairseq.models import ARCH_MODEL_NAME_REGISTRY
 
-    # The converter decides by this name whether it can read a checkpoint, and it can.
-    with patch.dict(ARCH_MODEL_NAME_REGISTRY, lowres_transformer="transformer"):
-        spec = FairseqConverter(str(checkpoint), str(data))._load()
+    spec = FairseqConverter(str(checkpoint), str(data))._load()
     if written is not None:
         vocabularies = spec._vocabularies["target"]
         vocabularies[0] = [vocabularies[0][number] for number in written]

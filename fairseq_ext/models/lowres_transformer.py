@@ -18,6 +18,7 @@ from fairseq.models.transformer.transformer_config import EncDecBaseConfig
 from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
+from fairseq_ext.compat.ctranslate2 import let_converter_read
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout, NewestTokens, Packing
@@ -205,3 +206,6 @@ def small_architecture(args: Namespace) -> None:
     for name, value in defaults.items():
         setattr(args, name, getattr(args, name, value))
     base_architecture(args)
+
+
+let_converter_read("lowres_transformer")

@@ -5,9 +5,11 @@ from functools import cache
 import torch
 from torch import Tensor
 
+from fairseq_ext.devices import torch_device
+
 
 def default_device(name: str | None = None) -> torch.device:
-    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return torch.device(torch_device(name))
 
 
 @cache

@@ -66,7 +66,6 @@ def load_directions(
     glossaries: Sequence[Path] = (),
     quality: Path | None = None,
     encoding: str = "utf-8",
-    device: str | None = None,
 ) -> list[Direction]:
     """Load every direction of every model, and give each the files that are in its languages."""
     folders: dict[tuple[str, str], Path] = {}
@@ -84,7 +83,7 @@ def load_directions(
     for path in glossaries:
         suits_all = all(_only_keeps_names(path, pair, encoding) for pair in pairs)
         readers[path] = pairs if suits_all else _readers(path, pairs, encoding)
-    estimated = _estimated(quality, pairs, device) if quality else []
+    estimated = _estimated(quality, pairs) if quality else []
 
     directions = []
     for pair, folder in zip(pairs, folders.values(), strict=True):
@@ -94,7 +93,6 @@ def load_directions(
         corrections = Corrections(home[0], *pair, encoding) if home else None
         translator = Translator.load(
             folder,
-            device,
             source=pair[0].tag,
             target=pair[1].tag,
             memory=[path if pair in readers[path] else companion(path, *pair) for path in used],
@@ -146,13 +144,13 @@ def _only_keeps_names(glossary: Path, pair: Pair, encoding: str) -> bool:
     return sources == targets
 
 
-def _estimated(quality: Path, pairs: list[Pair], device: str | None) -> list[Pair]:
+def _estimated(quality: Path, pairs: list[Pair]) -> list[Pair]:
     """List the directions that the estimator is for."""
     if len(pairs) == 1:
         return pairs
     from fairseq_ext.quality.quality_estimator import QualityEstimator
 
-    source, target = QualityEstimator.load(quality, device).languages
+    source, target = QualityEstimator.load(quality).languages
     if found := [pair for pair in pairs if pair[0].matches(source) and pair[1].matches(target)]:
         return found
     raise InputError(f"{quality} is for {source.tag} to {target.tag}, which no model translates")

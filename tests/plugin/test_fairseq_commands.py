@@ -106,7 +106,7 @@ def test_interactive_answers_each_line_of_a_file_once(interactive, tmp_path):
 
 def test_interactive_refuses_what_it_cannot_read(interactive, tmp_path):
     with pytest.raises(SystemExit, match="standard input:1: not utf-8"):
-        interactive(stdin="tea\n".encode("utf-16"))
+        interactive(stdin="茶\n".encode("gbk"))
     with pytest.raises(SystemExit, match="missing does not exist"):
         interactive("--input", tmp_path / "missing")
 

@@ -22,7 +22,7 @@ CORRECTIONS = {
 
 def test_corrections_are_all_learnt_and_the_rest_is_kept(trained, tmp_path):
     corpus = write(tmp_path / "c.tsv", map("\t".join, CORRECTIONS.items()))
-    shorter = "--updates=120", "--", "--rehearsal-tokens=96"
+    shorter = "--updates=120", "--", "--rehearsal-tokens=96", "--rehearsal=5", "--lr=0.003"
     output = recipe("train", corpus, tmp_path / "out", "--from", trained / "model", *shorter)
     assert "勿" in next(line for line in output.splitlines() if "lacks:" in line)
     assert "0 → 3" in output

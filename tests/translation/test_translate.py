@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import sample
 import torch
-from helpers import ENV, lines, run, write
+from helpers import ENV, lines, run, tagged, write
 from torch.testing import assert_close
 
 from fairseq_ext import InputError, Translator
@@ -23,7 +23,7 @@ def model(trained, tmp_path):
 def test_translate_agrees_with_fairseq_generate(trained, model):
     text = (trained / "data/test.en").read_bytes()
     output = run("fairseq-ext", "translate", model, "--exact", stdin=text)
-    assert output.splitlines() == lines(trained / "test.hyp")
+    assert output.splitlines() == tagged((trained / "generate-test.txt").read_text("utf-8"), "D")
 
 
 def test_a_transformer_translates_in_int8_without_torch(trained, model):
@@ -34,11 +34,7 @@ def test_a_transformer_translates_in_int8_without_torch(trained, model):
     )
     output = run("python", "-c", program, model, stdin=(trained / "data/test.en").read_bytes())
     references = lines(trained / "data/test.zh")
-    right, right_in_fp32 = (
-        sum(map(str.__eq__, found, references))
-        for found in (output.splitlines(), lines(trained / "test.hyp"))
-    )
-    assert right >= right_in_fp32 - 0.03 * len(references)
+    assert sum(map(str.__eq__, output.splitlines(), references)) >= 0.9 * len(references)
 
 
 def test_a_short_line_of_two_sentences_is_translated_whole(model):

@@ -16,7 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     predict = steps.add_parser("predict", help="print the predicted HTER of each translation")
     predict.add_argument("estimator", type=Path, metavar="QE_MODEL")
-    predict.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     predict.set_defaults(run=_predict)
 
     evaluate = steps.add_parser("evaluate", help="Pearson, Spearman, MAE and RMSE, with intervals")
@@ -72,7 +71,7 @@ def _predict(args: Namespace) -> None:
     from fairseq_ext.quality.quality_estimator import QualityEstimator
 
     sides = read_aligned([args.src, args.mt], args.encoding)
-    estimator = QualityEstimator.load(args.estimator, "cpu" if args.cpu else None)
+    estimator = QualityEstimator.load(args.estimator)
     check_order(sides[0], sides[1], *estimator.languages, (str(args.src), str(args.mt)))
     for score in estimator.predict(*sides):
         print(f"{score:.4f}")

@@ -6,6 +6,8 @@ import sysconfig
 from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
+from fairseq_ext.devices import hide_further_gpus, hide_gpus
+
 _PACKAGE = Path(__file__).parents[2]
 # Inside the package in a wheel, and beside it in a checkout.
 _RECIPES = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
@@ -31,6 +33,10 @@ def run(args: Namespace) -> int:
 
     programs = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).absolute().parent)]
     os.environ["PATH"] = os.pathsep.join([*programs, os.environ.get("PATH", os.defpath)])
+    if "--cpu" in args.options:
+        hide_gpus()
+    elif not any(word.startswith("--distributed-world-size") for word in args.options):
+        hide_further_gpus()
     is_ours = args.script.parent.samefile(_RECIPES)
     command = ["fairseq-ext", "recipe", args.script.stem if is_ours else str(args.script)]
     return run_script(args.script, args.options, command)

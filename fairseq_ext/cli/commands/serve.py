@@ -20,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--quality", type=Path, metavar="QE_MODEL", help="add the predicted HTER to each review"
     )
-    parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     add_encoding(parser)
 
     access = parser.add_argument_group("access")
@@ -95,9 +94,8 @@ def run(args: Namespace) -> None:
     from fairseq_ext.server.directions import load_directions
 
     with listen(settings) as listener:
-        device = "cpu" if args.cpu else None
         directions = load_directions(
-            args.models, args.memory, args.glossary, args.quality, args.encoding, device
+            args.models, args.memory, args.glossary, args.quality, args.encoding
         )
         for each in directions:
             kept = f"; corrections go to {each.corrections.path}" if each.corrections else ""

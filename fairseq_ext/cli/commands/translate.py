@@ -60,7 +60,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--exact", action="store_true", help="search with fairseq in fp32, not CTranslate2 in int8"
     )
-    parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     add_encoding(parser)
     parser.set_defaults(run=run)
 
@@ -71,8 +70,7 @@ def run(args: Namespace) -> None:
     outputs = _outputs(args)
     translator = Translator.load(
         args.model,
-        "cpu" if args.cpu else None,
-        args.exact,
+        exact=args.exact,
         source=args.source_lang,
         target=args.target_lang,
         memory=args.memory,

@@ -17,7 +17,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
-from fairseq_ext.cli.arguments import CommandParser
+from fairseq_ext.cli.arguments import CommandParser, add_cpu
 from fairseq_ext.cli.common import positive
 from fairseq_ext.errors import InputError
 from fairseq_ext.training.flags import Flags
@@ -30,6 +30,7 @@ usage: fairseq-ext recipe {name} -s L -t L --train P... [--valid P] [--test P] -
   --epochs N            how long to train, in passes over the corpus
   --updates N           how long to train, in updates
   --seeds N...          train once with each seed, and report the spread (default: 1)
+  --cpu                 even if there is a GPU
   -- FLAG...            more flags for fairseq-train
 
 Any other option goes to `fairseq-ext {prepare}`; see its --help.
@@ -75,6 +76,7 @@ def parse_options(script: Path, words: Sequence[str], prepare: Sequence[str]) ->
     user_flags = Flags(words[words.index("--") + 1 :] if "--" in words else [])
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("--out", type=_folder)
+    add_cpu(parser)
     parser.add_argument("--preset", choices=["small", "paper"], default="small")
     parser.add_argument("--seeds", type=_seeds, nargs="+", action="extend")
     for name, value in [

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq import options
 from fairseq.dataclass.configs import FairseqConfig
 from fairseq.distributed import utils as distributed_utils
 from fairseq.logging import progress_bar
 
+from fairseq_ext.devices import torch_has_gpu
 from fairseq_ext.errors import InputError
 
 _HIGHER_IS_BETTER = {"bleu", "chrf", "pearson"}
@@ -103,13 +103,14 @@ def _settle(cfg: FairseqConfig) -> None:
 
     distributed = cfg.distributed_training
     under_torchrun = "LOCAL_RANK" in os.environ
-    if distributed.distributed_init_method and not torch.cuda.is_available():
+    if distributed.distributed_init_method and not torch_has_gpu():
         raise InputError("on CPUs, leave out --distributed-init-method and start with torchrun")
-    if torch.cuda.is_available() and not cfg.common.cpu:
+    cfg.common.cpu = cfg.common.cpu or not torch_has_gpu()
+    if not cfg.common.cpu:
         if under_torchrun:
             distributed.device_id = int(os.environ["LOCAL_RANK"])
     elif under_torchrun:  # The default back ends need a GPU.
         distributed.distributed_backend = "gloo"
         distributed.ddp_backend = "legacy_ddp"
-    elif distributed.distributed_world_size > 1 and not torch.cuda.is_available():
+    elif distributed.distributed_world_size > 1 and not torch_has_gpu():
         raise InputError("fairseq starts one process per GPU; on CPUs, start it with torchrun")

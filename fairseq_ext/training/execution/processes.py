@@ -16,6 +16,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from fairseq_ext.devices import torch_has_gpu
 from fairseq_ext.errors import InputError
 
 #: A function that can be pickled. If it returns an integer, that is its exit status.
@@ -51,6 +52,8 @@ class Processes:
             gc.freeze()
             # CUDA can't be used after a fork once anything has asked the driver for a device.
             self._forks = not import_module("torch").cuda.device_count()
+        if not self._forks:
+            torch_has_gpu()  # If it can't be used, later jobs must not see it.
 
     def stop_forking(self) -> None:
         """Start later jobs in new interpreters, whose libraries read the environment afresh."""

@@ -12,7 +12,7 @@ from fairseq_ext.tasks.loading import WEIGHTS, load_checkpoint
 from fairseq_ext.translation.engines.base import Engine, Found, Pieces, Search
 from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
-_BATCH_TOKENS = 6000  # source tokens times the beam size
+_BATCH_TOKENS = {"cpu": 6000, "gpu": 40_000}  # source tokens times the beam size
 
 
 def open_engine(
@@ -35,7 +35,8 @@ class FairseqEngine(Engine):
         choice = {"seq_gen_cls": None} if search.attention else {}
         generator = self._task.build_generator(self._models, settings, **choice)
         ranked = {}
-        for batch in _batches(sorted(sources, key=len, reverse=True), _BATCH_TOKENS // search.beam):
+        tokens = _BATCH_TOKENS["cpu" if self._device.type == "cpu" else "gpu"] // search.beam
+        for batch in _batches(sorted(sources, key=len, reverse=True), tokens):
             inputs = self._task.source_sample(batch)["net_input"]
             sample = {"net_input": {name: inputs[name].to(self._device) for name in inputs}}
             with torch.inference_mode():

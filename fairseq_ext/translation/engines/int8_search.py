@@ -7,6 +7,7 @@ from pathlib import Path
 import ctranslate2
 
 from fairseq_ext.compat.ctranslate2_forking import ForkSafe
+from fairseq_ext.devices import open_ctranslate2
 from fairseq_ext.errors import loading
 from fairseq_ext.hardware import default_cores
 from fairseq_ext.text.codec import TextCodec
@@ -21,49 +22,36 @@ from fairseq_ext.translation.engines.base import (
 )
 from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
-_BATCH_PIECES = 300
+_BATCH_PIECES = {"cpu": 300, "cuda": 6000}
 
 
 def open_engine(
     folder: Path, direction: tuple[str, str], device: str | None, exact: bool
 ) -> Engine:
-    """The folder holds fairseq's weights too, for `exact` and for a GPU."""
-    on_cpu = device == "cpu" if device else not ctranslate2.get_cuda_device_count()
-    if exact or not on_cpu:
+    """The folder holds fairseq's weights too, for `exact`."""
+    if exact:
         return engines.open_engine("fairseq", folder, direction, device, exact)
-    return CTranslate2Engine(folder, CodecTokenizer(TextCodec.load(folder)))
+    return CTranslate2Engine(folder, device, CodecTokenizer(TextCodec.load(folder)))
 
 
 class CTranslate2Engine(Engine):
     """Every translation begins with the pieces of `prefix`, which are then left out of it."""
 
     def __init__(
-        self,
-        folder: Path,
-        tokenizer: Tokenizer,
-        prefix: Sequence[str] = (),
-        suppressed: Sequence[str] = ("<s>", "<blank>"),
-        compute_type: str = "default",
+        self, folder: Path, device: str | None, tokenizer: Tokenizer, prefix: Sequence[str] = ()
     ) -> None:
         self.tokenizer = tokenizer
         self._prefix = list(prefix)
-        self._suppressed = [[piece] for piece in suppressed]
-        # A batch for each core is faster than all cores on each batch.
-        self.concurrency = default_cores()
-        threads = {"inter_threads": self.concurrency, "intra_threads": 1}
         with loading(str(folder / "model.bin")):
-            self._model = ForkSafe(
-                partial(
-                    ctranslate2.Translator,
-                    str(folder.resolve()),
-                    compute_type=compute_type,
-                    **threads,
-                )
+            self._model = open_ctranslate2(
+                device, lambda name: ForkSafe(partial(_open, folder, name))
             )
+        self.concurrency = self._model.get().num_translators
+        self._batch = _BATCH_PIECES[self._model.get().device]
 
     def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
         pending: dict[Pieces, ctranslate2.AsyncTranslationResult] = {}
-        for batch in batches_by_length(sources, _BATCH_PIECES):
+        for batch in batches_by_length(sources, self._batch):
             results = self._model.get().translate_batch(
                 list(map(list, batch)),
                 target_prefix=[self._prefix] * len(batch) if self._prefix else None,
@@ -80,7 +68,7 @@ class CTranslate2Engine(Engine):
                 max_decoding_length=len(self._prefix)
                 + self.tokenizer.longest_translation(batch[0]),
                 disable_unk=True,
-                suppress_sequences=self._suppressed,
+                suppress_sequences=[["<s>"], ["<blank>"]],
             )
             pending.update(zip(batch, results, strict=True))
         penalty = self.length_penalty(search)
@@ -93,7 +81,7 @@ class CTranslate2Engine(Engine):
     def _first_attention(self, sources: list[Pieces]) -> list[list[float]]:
         """Beam search returns another sentence's attention for the first step, so repeat that."""
         rows: dict[Pieces, list[float]] = {}
-        for batch in batches_by_length(sources, _BATCH_PIECES):
+        for batch in batches_by_length(sources, self._batch):
             results = self._model.get().translate_batch(
                 list(map(list, batch)), beam_size=1, max_decoding_length=1, return_attention=True
             )
@@ -112,3 +100,20 @@ class CTranslate2Engine(Engine):
             for pieces, score, rows in zip(result.hypotheses, scores, attention, strict=True)
         ]
         return [one for _, one in sorted(found, key=lambda pair: pair[0])]
+
+
+def _open(folder: Path, device: str) -> ctranslate2.Translator:
+    """Load the model on a device that is named as for torch, such as `cpu` or `cuda:1`."""
+    kind, _, index = device.partition(":")
+    # On a CPU, a batch for each core is faster than all cores on each batch.
+    batches = default_cores() if kind == "cpu" else 1
+    model = ctranslate2.Translator(
+        str(folder.resolve()),
+        kind,
+        device_index=int(index or 0),
+        inter_threads=batches,
+        intra_threads=1,
+    )
+    if kind != "cpu":  # It looks for cuBLAS only when it first multiplies.
+        model.translate_batch([["<unk>"]], max_decoding_length=1)
+    return model

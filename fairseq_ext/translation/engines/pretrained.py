@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import cast
 
-import ctranslate2
 import regex
 
 from fairseq_ext.pretrained.origin import Origin
@@ -29,11 +28,10 @@ _LONGEST_TRANSLATION = 500  # Marian has 512 positions.
 def open_engine(
     folder: Path, direction: tuple[str, str], device: str | None, exact: bool
 ) -> Engine:
-    """The folder holds the weights in fp32 too, for `exact` and for a GPU."""
-    on_cpu = device == "cpu" if device else not ctranslate2.get_cuda_device_count()
-    if on_cpu and not exact:
+    """The folder holds the weights in fp32 too, for `exact`."""
+    if not exact:
         tokenizer = PretrainedTokenizer(load_codec(folder))
-        return CTranslate2Engine(folder, tokenizer, Origin.load(folder).target_prefix)
+        return CTranslate2Engine(folder, device, tokenizer, Origin.load(folder).target_prefix)
     from fairseq_ext.translation.engines.pretrained_exact import ExactEngine
 
     return ExactEngine(folder, device)
