@@ -11,30 +11,38 @@ Sentences = Sequence[Sequence[str]]
 Link = tuple[int, int]
 
 _LEAST_PROBABILITY = 0.01
+_QUICK_ITERATIONS = 4, 4, 8  # of IBM model 1, the HMM, and the HMM with fertility
 
 
 def align(
-    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1
+    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1, quick: bool = False
 ) -> list[list[Link]]:
     """eflomal (Östling and Tiedemann, 2016) in both directions, joined by grow-diag-final-and.
 
-    A pair with an empty side, or with over 1,024 words on one, gets no links.
+    A pair with an empty side, or with over 1,024 words on one, gets no links. `quick` draws
+    a tenth as many samples.
     """
     from joblib import Parallel, delayed
 
     # A repeatable run of Thot has one thread, so each direction gets a process.
     directions = Parallel(min(cores, 2))(
-        delayed(_align_one_way)(*sides, seed) for sides in [(sources, targets), (targets, sources)]
+        delayed(_align_one_way)(*sides, seed, quick)
+        for sides in [(sources, targets), (targets, sources)]
     )
     return list(map(_symmetrize, *directions))
 
 
-def _align_one_way(sources: Sentences, targets: Sentences, seed: int) -> list[list[int]]:
+def _align_one_way(
+    sources: Sentences, targets: Sentences, seed: int, quick: bool
+) -> list[list[int]]:
     """For each target word, the position of its source word counted from 1, or 0 for none."""
     model = EflomalAlignmentModel()
     model.seed = seed
     model.deterministic = True
     model.emit_training_alignments = True
+    if quick:
+        model.num_samplers, model.auto_iterations = 1, False
+        model.set_iterations(*_QUICK_ITERATIONS)
     _start(model, sources, targets)
     _train(model, model.scheduled_iterations)
     return [model.get_training_alignment(n)[1].to_list() for n in range(len(sources))]

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, check_output
+from fairseq_ext.cli.common import add_encoding, check_output, positive
 from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path, add_seed
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.output import protect_inputs
@@ -34,6 +34,7 @@ def _align(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--links", type=Path, metavar="FILE", help="check and use these Pharaoh links instead"
     )
+    parser.add_argument("--quick", action="store_true", help="take a tenth of the time")
     add_seed(parser)
     add_path(parser, "--out", "FILE")
     parser.set_defaults(run=_write_links)
@@ -50,7 +51,7 @@ def _write_links(args: Namespace) -> None:
     if args.links:
         links = read_links(args.links, *sides)
     else:
-        links = align(*sides, args.seed, default_cores())
+        links = align(*sides, args.seed, default_cores(), args.quick)
     write_links(args.out, links)
     print(counted(sum(map(len, links)), "link"), "in", counted(len(links), "sentence pair"))
 
@@ -109,6 +110,13 @@ def _config(parser: ArgumentParser) -> None:
         action="store_true",
         help="charge nothing for a missing rule, rather than the corpus-wide distribution",
     )
+    parser.add_argument(
+        "--stack",
+        type=positive,
+        default=200,
+        metavar="N",
+        help="hypotheses kept for each number of translated words (default: 200)",
+    )
     add_path(parser, "--out", "INI")
     parser.set_defaults(run=_write_config)
 
@@ -135,7 +143,7 @@ def _write_config(args: Namespace) -> None:
     elif args.rebuilt:
         raise InputError("--rebuilt needs --reordering, to say which model it is")
     check_output(args.out, args.lm, args.rebuilt, *args.tables.iterdir())
-    write_config(Config(args.tables / "phrase-table", args.lm, table), args.out)
+    write_config(Config(args.tables / "phrase-table", args.lm, table, stack=args.stack), args.out)
 
 
 STEPS = {"tokens": _tokens, "align": _align, "tables": _tables, "lm": _lm, "config": _config}

@@ -75,7 +75,7 @@ class Numerals:
                 value *= factor or 1
             terms.append(value)
         if self.omits_last_scale and len(terms) > 1 and terms[-1] < 10:
-            terms[-1] *= max(self.words.get(parts[-2], Decimal(0)) / 10, 1)
+            terms[-1] *= max(self.words.get(parts[-2], Decimal(0)) / 10, Decimal(1))
         return sum(terms, Decimal(0)) if terms else None
 
     def values(self, text: str) -> Iterator[tuple[Decimal, int, int]]:

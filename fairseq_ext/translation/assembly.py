@@ -21,7 +21,8 @@ _RUN_TOGETHER = regex.compile(
     rf"|\d[万亿]{MARK}\d",
     regex.V1,
 )
-_ENDS_IN_MARK = regex.compile(r"[\p{P}\s]$")
+# An ASCII stop has no space built in, as a full-width one has, so it needs one in any language.
+_ENDS_IN_MARK = regex.compile(r"(?![.!?])[\p{P}\s]$")
 _QUOTES = regex.compile(r" ?(?:\p{Quotation_Mark} ?)+")
 _UNSPACED_KINDS = ("tag", "symbol", "break", "entity")
 

@@ -24,7 +24,7 @@ def commands(parser):
 def test_every_command_takes_cpu():
     found = list(commands(build_parser()))
     assert len(found) > 25
-    assert [command.prog for command in found if "--cpu" not in command.format_usage()] == []
+    assert [command.prog for command in found if "--cpu" not in command.format_help()] == []
 
 
 def test_cpu_hides_the_gpus_from_every_library(cli, monkeypatch):

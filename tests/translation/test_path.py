@@ -293,3 +293,11 @@ def test_a_term_is_hidden_only_if_the_model_translates_it_otherwise(term, search
     (review,) = Translator(engine, (english, english), glossary=glossary).review(["The cat ran."])
     assert (review["translation"], len(engine.seen)) == (f"The {term} ran.", searches)
     assert review["terms"] == [{"source": "cat", "target": term}]
+
+
+@pytest.mark.parametrize(("stop", "gap"), [("。", ""), (".", " ")])
+def test_chinese_sentences_have_a_space_between_them_only_after_an_ascii_stop(stop, gap):
+    chinese = translator(lambda source: [("好", 0), (stop, 1)], "zh")
+    (one,) = chinese.translate(["We go."])
+    assert one.endswith(stop)
+    assert chinese.translate(["We go. We stay."]) == [one + gap + one]

@@ -117,7 +117,7 @@ class SimilarLines:
         keys = np.arange(self._TREES, dtype=np.uint64)[:, None]
         for part in (first, second, np.roll(second, 1, axis=0)):
             keys = keys << self._HASH_BITS | part
-        return keys << 64 - self._TREE_BITS - 3 * self._HASH_BITS
+        return keys << np.uint64(64 - self._TREE_BITS - 3 * self._HASH_BITS)
 
     def find(self, lines: Sequence[str]) -> Iterator[list[int]]:
         """For each line, list the numbers of its neighbours. Some may be listed twice."""
