@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 import time
 from functools import cache
 
@@ -67,6 +68,10 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_MXFAST, 0)  # Small free blocks would keep large ones from merging.
 
 
+@cache
 def skip_last_collection() -> None:
-    """Skip Python's garbage collection at exit, which takes up to a second with torch."""
-    atexit.register(gc.freeze)
+    """Skip Python's garbage collection at exit, which takes up to a second with torch.
+
+    triton, which comes with torch for CUDA, would print a page about each object left uncollected.
+    """
+    atexit.register(lambda: gc.unfreeze() if "triton" in sys.modules else gc.freeze())

@@ -38,6 +38,37 @@ def _allow_dataclass_defaults(module: "ModuleType", execute: "Execute") -> None:
         dataclasses.dataclass = original
 
 
+def _restore_typing_io(module: "ModuleType", execute: "Execute") -> None:
+    """antlr4 4.8 and hydra's grammar take `TextIO` from `typing.io`, which Python 3.13 removed."""
+    import typing
+
+    sys.modules.setdefault("typing.io", typing)
+    execute(module)
+
+
+def _skip_torchscript(module: "ModuleType", execute: "Execute") -> None:
+    """fairseq decorates a few functions with `torch.jit.script`, which torch no longer has."""
+    import torch
+
+    vars(torch.jit)["script"] = lambda function: function
+    try:
+        execute(module)
+    finally:
+        del vars(torch.jit)["script"]
+
+
+def _read_optional_types(module: "ModuleType", execute: "Execute") -> None:
+    """fairseq recognises `Optional[int]` by how it prints, which is now `int | None`."""
+    from types import NoneType
+    from typing import get_args
+
+    execute(module)
+    original = module.interpret_dc_type
+    vars(module)["interpret_dc_type"] = lambda kind: (
+        get_args(kind)[0] if NoneType in get_args(kind) else original(kind)
+    )
+
+
 def _scan_plugins_with_importlib(module: "ModuleType", execute: "Execute") -> None:
     """hydra 1.0 loads its plugins with `find_module`, which Python 3.12 removed."""
     import importlib
@@ -79,8 +110,12 @@ def _find_plugin_by_name(module: "ModuleType", execute: "Execute") -> None:
 
 
 _REPAIRS = {
+    "antlr4": _restore_typing_io,
+    "hydra.grammar.gen": _restore_typing_io,
     "hydra.conf": _allow_dataclass_defaults,
     "hydra.core.plugins": _scan_plugins_with_importlib,
+    "fairseq": _skip_torchscript,
+    "fairseq.dataclass.utils": _read_optional_types,
     "fairseq.dataclass.configs": _allow_dataclass_defaults,
     "fairseq.models.transformer.transformer_config": _allow_dataclass_defaults,
     "fairseq.utils": _find_plugin_by_name,

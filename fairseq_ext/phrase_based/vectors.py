@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -125,6 +126,8 @@ class Vectors:
 
 def train_gensim(sentences: Sequence[Sentence], size: int, epochs: int, seed: int) -> Any:
     """Train paragraph vectors around frozen skip-gram vectors, on one thread so that it repeats."""
+    if not find_spec("gensim"):
+        raise InputError("word vectors need gensim; tools/install_gensim.sh in a clone installs it")
     from gensim.models.doc2vec import Doc2Vec, TaggedDocument
     from gensim.models.word2vec import Word2Vec
 

@@ -10,7 +10,8 @@ def import_fairseq_quietly() -> None:
     placeholder = logging.NullHandler()
     logging.root.addHandler(placeholder)
     try:
-        import_module("fairseq")
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            import_module("fairseq")
     finally:
         logging.root.removeHandler(placeholder)
 
