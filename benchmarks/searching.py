@@ -63,7 +63,7 @@ def main() -> None:
         ]
     stock, ours = runs[::2], runs[1::2]
     speeds = [median(run.speed for run in side) for side in (stock, ours)]
-    same = sum(map(list.__eq__, stock[0].hypotheses, ours[0].hypotheses))
+    same = sum(map(list.__eq__, stock[0].hypotheses, ours[0].hypotheses, strict=True))
     cells = {
         "stock, sentences/s": f"{speeds[0]:,.0f}",
         "ours": f"{speeds[1]:,.0f}",

@@ -9,9 +9,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import TypeVar
 
-_Model = TypeVar("_Model")
 _VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
@@ -45,7 +43,7 @@ def torch_device(name: str | None = None) -> str:
     return name or ("cuda" if torch_has_gpu() else "cpu")
 
 
-def open_ctranslate2(name: str | None, open_on: Callable[[str], _Model]) -> _Model:
+def open_ctranslate2[Model](name: str | None, open_on: Callable[[str], Model]) -> Model:
     """Open a model on the device that was asked for, or else on the best where it runs.
 
     `open_on` takes a device's name, and raises a `RuntimeError` if the model can't run there.

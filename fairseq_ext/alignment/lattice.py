@@ -60,7 +60,7 @@ class Band:
         return np.append(0, np.cumsum(self.high - self.low + 1))
 
     @cached_property
-    def transposed(self) -> "Band":
+    def transposed(self) -> Band:
         columns = np.arange(self.high[-1] + 1)
         last = np.searchsorted(self.low, columns, "right") - 1
         return Band(np.searchsorted(self.high, columns), last)
@@ -73,7 +73,7 @@ class Band:
     def number(self, rows: Array, columns: Array) -> Array:
         return (self.offsets[:-1] - self.low).astype(np.int32)[rows] + columns
 
-    def holds(self, other: "Band") -> bool:
+    def holds(self, other: Band) -> bool:
         return bool((self.low <= other.low).all() and (other.high <= self.high).all())
 
 
@@ -101,7 +101,7 @@ class Beads:
     def __len__(self) -> int:
         return self.ends.shape[1]
 
-    def __getitem__(self, chosen: Array | slice) -> "Beads":
+    def __getitem__(self, chosen: Array | slice) -> Beads:
         return Beads(self.starts[:, chosen], self.ends[:, chosen])
 
     @property
@@ -109,7 +109,7 @@ class Beads:
         return (self.ends[0] > self.starts[0]) & (self.ends[1] > self.starts[1])
 
     @property
-    def transposed(self) -> "Beads":
+    def transposed(self) -> Beads:
         return Beads(self.starts[::-1], self.ends[::-1])
 
 
@@ -145,7 +145,7 @@ class Lattice:
         visits = np.bincount(goals, probabilities)
         links = []
         for n in chosen:
-            spans = list(map(range, beads.starts[:, n], beads.ends[:, n]))
+            spans = list(map(range, beads.starts[:, n], beads.ends[:, n], strict=True))
             risk = max(omitted[side][unit] for side in range(2) for unit in spans[side])
             links.append(Link(spans[0], spans[1], float(chances[n]), visits[goals[n]], 1 - risk))
         return links

@@ -36,7 +36,7 @@ class _Wrapping(NamedTuple):
     ruler: Ruler
 
     @classmethod
-    def measure(cls, lines: list[str], ruler: Ruler) -> "_Wrapping":
+    def measure(cls, lines: list[str], ruler: Ruler) -> _Wrapping:
         sizes = list(map(ruler, lines))
         width = sorted(sizes)[int(0.98 * len(sizes))] if sizes else 0
         cut = sum(

@@ -46,7 +46,7 @@ def align_documents(
     documents: Sequence[Documents],
     languages: tuple[Language, Language],
     encoder: Encoder | None = None,
-) -> list["Alignment"]:
+) -> list[Alignment]:
     """Aligns each pair of documents, none of them empty. One lexicon is learnt from them all."""
     collection = Collection(documents, languages, encoder)
     for number in range(_SEARCHES - collection.alignments[0].uses_vectors):

@@ -67,7 +67,7 @@ class Runs:
     offsets: Array
 
     @classmethod
-    def of(cls, runs: Sequence[Array] | Sequence[list[int]]) -> "Runs":
+    def of(cls, runs: Sequence[Array] | Sequence[list[int]]) -> Runs:
         return cls(np.concatenate(runs), running_sum(list(map(len, runs))))
 
     def span(self, start: int, end: int) -> Array:

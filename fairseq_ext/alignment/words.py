@@ -29,7 +29,7 @@ def align(
         delayed(_align_one_way)(*sides, seed, quick)
         for sides in [(sources, targets), (targets, sources)]
     )
-    return list(map(_symmetrize, *directions))
+    return list(map(_symmetrize, *directions, strict=True))
 
 
 def _align_one_way(

@@ -49,7 +49,7 @@ def _add_table(parser: ArgumentParser, need_vectors: bool) -> None:
     add_seed(parser)
 
 
-def _load_vectors(args: Namespace) -> "list[Vectors]":
+def _load_vectors(args: Namespace) -> list[Vectors]:
     from fairseq_ext.phrase_based.vectors import Vectors
 
     return [Vectors.load(path) for path in (args.vectors, args.source_vectors) if path]
@@ -145,7 +145,7 @@ def _write_rebuilt(args: Namespace) -> None:
     _print_report(rebuilding.rebuild(args.table, policy, args.out, classifier.layout.classes))
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: Report) -> None:
     kept, read = report.kept[0].sum(), report.read[0].sum()
     print(f"kept {kept:,} of {counted(read, 'rule')} ({kept / read:.1%})")
     for direction, *counts in zip(DIRECTIONS, report.kept, report.read, strict=True):

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     Execute = Callable[[ModuleType], None]
 
 
-def _allow_dataclass_defaults(module: "ModuleType", execute: "Execute") -> None:
+def _allow_dataclass_defaults(module: ModuleType, execute: Execute) -> None:
     """Python 3.11 refuses an unhashable default, and these dataclasses are each other's."""
     import dataclasses
 
     original = dataclasses.dataclass
 
-    def hashable(cls: "Any" = None, /, **options: "Any") -> "Any":
+    def hashable(cls: Any = None, /, **options: Any) -> Any:
         if cls is None:
             return lambda cls: hashable(cls, **options)
         cls = original(cls, **options)
@@ -38,7 +38,7 @@ def _allow_dataclass_defaults(module: "ModuleType", execute: "Execute") -> None:
         dataclasses.dataclass = original
 
 
-def _restore_typing_io(module: "ModuleType", execute: "Execute") -> None:
+def _restore_typing_io(module: ModuleType, execute: Execute) -> None:
     """antlr4 4.8 and hydra's grammar take `TextIO` from `typing.io`, which Python 3.13 removed."""
     import typing
 
@@ -46,7 +46,7 @@ def _restore_typing_io(module: "ModuleType", execute: "Execute") -> None:
     execute(module)
 
 
-def _skip_torchscript(module: "ModuleType", execute: "Execute") -> None:
+def _skip_torchscript(module: ModuleType, execute: Execute) -> None:
     """fairseq decorates a few functions with `torch.jit.script`, which torch no longer has."""
     import torch
 
@@ -57,7 +57,7 @@ def _skip_torchscript(module: "ModuleType", execute: "Execute") -> None:
         del vars(torch.jit)["script"]
 
 
-def _read_optional_types(module: "ModuleType", execute: "Execute") -> None:
+def _read_optional_types(module: ModuleType, execute: Execute) -> None:
     """fairseq recognises `Optional[int]` by how it prints, which is now `int | None`."""
     from types import NoneType
     from typing import get_args
@@ -69,7 +69,7 @@ def _read_optional_types(module: "ModuleType", execute: "Execute") -> None:
     )
 
 
-def _scan_plugins_with_importlib(module: "ModuleType", execute: "Execute") -> None:
+def _scan_plugins_with_importlib(module: ModuleType, execute: Execute) -> None:
     """hydra 1.0 loads its plugins with `find_module`, which Python 3.12 removed."""
     import importlib
     import pkgutil
@@ -81,13 +81,13 @@ def _scan_plugins_with_importlib(module: "ModuleType", execute: "Execute") -> No
     loader = SimpleNamespace(load_module=importlib.import_module)
     finder = SimpleNamespace(find_module=lambda name: loader)
 
-    def walk_packages(**options: "Any") -> "Iterator[tuple[Any, str, bool]]":
+    def walk_packages(**options: Any) -> Iterator[tuple[Any, str, bool]]:
         return ((finder, found.name, found.ispkg) for found in pkgutil.walk_packages(**options))
 
     vars(module)["pkgutil"] = SimpleNamespace(walk_packages=walk_packages)
 
 
-def _find_plugin_by_name(module: "ModuleType", execute: "Execute") -> None:
+def _find_plugin_by_name(module: ModuleType, execute: Execute) -> None:
     """Let `--user-dir fairseq_ext` mean the installed package, from any folder.
 
     fairseq looks only in the current folder and beside itself, so it misses an editable
@@ -99,7 +99,7 @@ def _find_plugin_by_name(module: "ModuleType", execute: "Execute") -> None:
     execute(module)
     original = module.import_user_module
 
-    def import_user_module(args: "Any") -> None:
+    def import_user_module(args: Any) -> None:
         if getattr(args, "user_dir", None) == "fairseq_ext":
             spec = find_spec("fairseq_ext")
             if spec and spec.submodule_search_locations:
@@ -125,8 +125,8 @@ _REPAIRS = {
 class _RepairingFinder:
     @staticmethod
     def find_spec(
-        name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
-    ) -> "ModuleSpec | None":
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         if name == "omegaconf":
             # hydra imports this first. Get back in front of any later hook, such as pytest's,
             # which would load hydra as one of its plugins.

@@ -75,7 +75,7 @@ class _LengthModel:
     correlation: float
 
     @classmethod
-    def fit(cls, lengths: Values) -> "_LengthModel":
+    def fit(cls, lengths: Values) -> _LengthModel:
         means, spreads = lengths.mean(1, keepdims=True), lengths.std(1, keepdims=True) + 0.02
         correlation = ((lengths - means) / spreads).prod(0).mean()
         return cls(means, spreads, float(np.clip(correlation, 0.5, 0.95)))

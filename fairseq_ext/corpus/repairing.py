@@ -22,7 +22,7 @@ def repair_lines(rules: Rules, lines: list[str], repairs: Counter[str]) -> list[
     language = rules.language
 
     def changed(what: str, new: list[str]) -> list[str]:
-        repairs[what] += sum(map(str.__ne__, lines, new))
+        repairs[what] += sum(map(str.__ne__, lines, new, strict=True))
         return new
 
     if language.code == "ug":

@@ -7,7 +7,6 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
 
 from fairseq_ext.corpus.cleaning import Keys, sentence_keys
 from fairseq_ext.corpus.indexed import IndexedText
@@ -18,8 +17,6 @@ from fairseq_ext.hardware import usable_cores
 from fairseq_ext.text import defects
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.languages import Language
-
-_Result = TypeVar("_Result")
 
 #: Faults for which a pair is not trained on, but stays in a validation or test set that is given.
 FAULTS = ("private-use letters", "lost letters", "swapped", "wrong script")
@@ -60,7 +57,9 @@ def segment(chunks: Iterable[Chunk], settings: Settings) -> Iterator[Segmented]:
     return _map_in_order(partial(_segment_chunk, settings.sides, settings.check_alignment), chunks)
 
 
-def _map_in_order(work: Callable[[Chunk], _Result], chunks: Iterable[Chunk]) -> Iterator[_Result]:
+def _map_in_order[Result](
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
+) -> Iterator[Result]:
     """Like `map`, on several processes if there is enough to do, and only a few chunks ahead."""
     chunks = iter(chunks)
     first = list(islice(chunks, _CHUNKS_WORTH_A_POOL))
@@ -73,7 +72,7 @@ def _map_in_order(work: Callable[[Chunk], _Result], chunks: Iterable[Chunk]) -> 
         initializer=signal.signal,  # Ctrl-C is for the parent to handle.
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
-    pending: deque[Future[_Result]] = deque()
+    pending: deque[Future[Result]] = deque()
     try:
         for chunk in chain(first, chunks):
             pending.append(pool.submit(work, chunk))
@@ -92,7 +91,9 @@ def _segment_chunk(both: tuple[Rules, Rules], with_stems: bool, chunk: Chunk) ->
         words = IndexedText.of(list(map(rules.tokenizer.split, lines)))
         stems = bags_of_stems(rules, lines, words) if with_stems else None
         sides.append(SegmentedSide(lines, sentence_keys(lines), words, stems))
-    found = map(partial(_fault, both[0].language, both[1].language), *(s.lines for s in sides))
+    found = map(
+        partial(_fault, both[0].language, both[1].language), *(s.lines for s in sides), strict=True
+    )
     faults = [skipped or fault for skipped, fault in zip(chunk.skipped, found, strict=True)]
     return Segmented(chunk.corpus, chunk.lines, sides, faults, +repairs)
 

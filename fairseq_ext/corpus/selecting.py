@@ -115,5 +115,5 @@ def _filter(corpus: SpooledCorpus, selection: Selection, split: str, settings: S
         split, "bad length ratio", cleaning.lopsided(*both("characters"), settings.max_ratio)
     )
     held_out = both("key", selection.numbers("valid", "test"))
-    overlaps = np.logical_or(*map(cleaning.among, both("key"), held_out))
+    overlaps = np.logical_or(*map(cleaning.among, both("key"), held_out, strict=True))
     selection.drop(split, "also in valid or test", overlaps)

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 import numpy as np
 from tqdm import tqdm
@@ -25,27 +25,25 @@ from fairseq_ext.corpus.segmenting import Chunk, Segmented, SegmentedSide, segme
 from fairseq_ext.corpus.settings import Settings
 from fairseq_ext.formats.corpora.base import Entry, Part
 
-_Block = TypeVar("_Block")
-
 _CHUNK_CHARACTERS = 2_000_000
 _TYPES_AT_ONCE = 50_000
 _MEASURES = np.dtype([("key", "i8"), ("characters", "i4"), ("words", "i4"), ("stems", "i4")])
 
 
-class Spool(Generic[_Block]):
+class Spool[Block]:
     """Blocks of consecutive sentences, in a file that has no name and so is ours alone."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._offsets, self._starts = [0], [0]
 
-    def append(self, block: _Block, sentences: int) -> None:
+    def append(self, block: Block, sentences: int) -> None:
         pickle.dump(block, self._file, pickle.HIGHEST_PROTOCOL)
         self._file.flush()
         self._offsets.append(self._file.tell())
         self._starts.append(self._starts[-1] + sentences)
 
-    def read(self, numbers: Numbers) -> Iterator[tuple[_Block, Numbers]]:
+    def read(self, numbers: Numbers) -> Iterator[tuple[Block, Numbers]]:
         """Yield each block that has some of these sorted numbers, with their places in it."""
         for index, (start, end) in enumerate(pairwise(np.searchsorted(numbers, self._starts))):
             if start < end:

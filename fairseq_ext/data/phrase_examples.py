@@ -42,7 +42,7 @@ class Layout:
     def from_dict(cls, stored: Any, path: Path) -> Self:
         try:
             return cls(stored["classes"], [SideLayout(*side) for side in stored["sides"]])
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise InputError(f"{path} does not belong to the orientation task") from None
 
     def save(self, folder: Path, word_vectors: Sequence[NDArray[np.float32]]) -> None:
@@ -75,4 +75,7 @@ class Examples:
             np.load(folder / "word-vectors.npz") as word_vectors,
         ):
             labels, *arrays = stored.values()
-            return cls(list(map(Phrases, arrays[::2], arrays[1::2], word_vectors.values())), labels)
+            return cls(
+                list(map(Phrases, arrays[::2], arrays[1::2], word_vectors.values(), strict=True)),
+                labels,
+            )

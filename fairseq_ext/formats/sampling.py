@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
 
 HEAD_ITEMS = 10_000
 
 
-def sample(items: list[_Item], size: int = 500) -> list[_Item]:
+def sample[Item](items: list[Item], size: int = 500) -> list[Item]:
     """Return about `size` items, evenly spread."""
     return items[:: max(len(items) // size, 1)]
 
 
-def head(items: Iterable[_Item]) -> list[_Item]:
+def head[Item](items: Iterable[Item]) -> list[Item]:
     """Return the first items of a stream that may be too long to hold."""
     return list(islice(items, HEAD_ITEMS))

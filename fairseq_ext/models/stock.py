@@ -53,7 +53,7 @@ class _Decoder(LSTMDecoder):
         source, hiddens, cells, padding = encoder_out[:4]
         if self.encoder_hidden_proj is not None:
             hiddens, cells = self.encoder_hidden_proj(hiddens), self.encoder_cell_proj(cells)
-        states = list(map(State, hiddens, cells.to(source.dtype)))
+        states = list(map(State, hiddens, cells.to(source.dtype), strict=True))
         bias = torch.zeros_like(source[..., 0]).masked_fill_(padding, -torch.inf).T[:, None]
         source = source.transpose(0, 1).to(product_dtype(source)).contiguous()
         keys = source @ self.attention.input_proj.weight

@@ -118,7 +118,7 @@ class NewestTokens(NamedTuple):
     causal_bias: Tensor
 
     @classmethod
-    def after(cls, past_bias: Tensor, batch: int) -> "NewestTokens":
+    def after(cls, past_bias: Tensor, batch: int) -> NewestTokens:
         """Extend `past_bias`, `hypotheses × earlier keys`, by the keys of this step."""
         width = len(past_bias) // batch
         own = (1 - torch.eye(width, device=past_bias.device)) * _MASKED

@@ -34,7 +34,7 @@ class Remembered:
     key: Tensor
     value: Tensor
 
-    def select(self, order: Tensor) -> "Remembered":
+    def select(self, order: Tensor) -> Remembered:
         return Remembered(self.key.index_select(0, order), self.value.index_select(0, order))
 
 

@@ -38,7 +38,11 @@ def _lines(model: NgramModel) -> Iterator[str]:
         # Nine digits give a float32 back exactly.
         row = "{:.9g}\t{}\t{:.9g}" if n < len(model.levels) else "{:.9g}\t{}"
         yield from map(
-            row.format, level.log_probabilities.tolist(), ngrams, level.backoffs.tolist()
+            row.format,
+            level.log_probabilities.tolist(),
+            ngrams,
+            level.backoffs.tolist(),
+            strict=True,
         )
     yield "\n\\end\\"
 

@@ -77,7 +77,9 @@ def train_parser(
         sides = anchors(own_text, parser.encode(own_text)), anchors(words, vectors)
         if min(map(len, sides)) < 2:
             raise InputError("a map needs more text: hardly any word occurs three times")
-        parser.mapping = torch.stack(list(map(learn_map, *(side.unbind(1) for side in sides))))
+        parser.mapping = torch.stack(
+            list(map(learn_map, *(side.unbind(1) for side in sides), strict=True))
+        )
     return parser
 
 

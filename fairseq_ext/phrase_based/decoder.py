@@ -42,7 +42,7 @@ class Derivations:
             for phrase, step in zip(phrases, self.steps[rank, -len(phrases) :], strict=True):
                 start, written = written, written + phrase.count(" ") + 1
                 spans.append(f"{_span(step['start'], step['stop'])}={_span(start, written)}")
-            values = map(format_feature, features, features.values())
+            values = map(format_feature, features, features.values(), strict=True)
             fields = [str(number)], phrases, values, [f"{self.totals[rank]:g}"], spans
             yield " ||| ".join(map(" ".join, fields))
 

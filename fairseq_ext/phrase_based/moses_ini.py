@@ -81,7 +81,7 @@ def write_config(config: Config, path: Path, home: Path | None = None) -> None:
         **_FIXED,
         **{name: getattr(config, name.replace("-", "_")) for name in _SETTINGS},
         "feature": "\n".join(features),
-        "weight": "\n".join(map(format_feature, weights, weights.values())),
+        "weight": "\n".join(map(format_feature, weights, weights.values(), strict=True)),
     }
     with writing_text(path) as file:
         file.writelines(f"[{name}]\n{text}\n\n" for name, text in sections.items())

@@ -104,7 +104,9 @@ class OrientationCounts:
         self._pairs = read_pair_counts(phrase_table)
 
     def __call__(self, rules: Rows) -> Array:
-        seen = np.array(list(map(self._seen, rules.sources, rules.targets)))[:, None, None]
+        seen = np.array(list(map(self._seen, rules.sources, rules.targets, strict=True)))[
+            :, None, None
+        ]
         counts = rules.values * (seen + SMOOTHING * rules.values.shape[-1]) - SMOOTHING
         return counts.round(3).clip(min=0)
 

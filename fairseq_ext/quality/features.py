@@ -77,7 +77,7 @@ class FeatureModel:
             self.source_model.log_probabilities(sources),
             self.target_model.log_probabilities(translations),
         )
-        return np.array(list(map(self._row, sources, translations, *fluency)))
+        return np.array(list(map(self._row, sources, translations, *fluency, strict=True)))
 
     def _row(self, source: Words, translation: Words, *fluency: float) -> list[float]:
         known = [self.words[word] for word in source if word in self.words]

@@ -42,7 +42,7 @@ def write_cross_encoder(
         train_cross_encoder(train, encoder, layers, epochs, seed, tell).save(folder)
 
 
-def write_regressor(network: "RegressorNetwork", data: Path, out: Path) -> None:
+def write_regressor(network: RegressorNetwork, data: Path, out: Path) -> None:
     from fairseq_ext.modules.weights import write_weights
     from fairseq_ext.quality.regressor import WEIGHTS
 

@@ -7,13 +7,12 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-_Result = TypeVar("_Result")
-Work = Callable[[list[str]], Sequence[_Result]]
+Work = Callable[[list[str]], Sequence[Result]]
 
 #: The most characters in a batch: enough for full speed, and a fraction of a second's work.
 _BATCH = 8000
@@ -59,12 +58,12 @@ class Batcher:
         self._share = 1  # jobs for each thread, when a batch last ended
         self._timer: asyncio.TimerHandle | None = None
 
-    async def map(
-        self, work: Work[_Result], lines: list[str], abandoned: Callable[[], Awaitable[bool]]
-    ) -> list[_Result]:
+    async def map[Result](
+        self, work: Work[Result], lines: list[str], abandoned: Callable[[], Awaitable[bool]]
+    ) -> list[Result]:
         """Give a result for each line. A long request queues again after each batch, so that it
         doesn't hold up short ones, and stops if its client has `abandoned` it."""
-        results: list[_Result] = []
+        results: list[Result] = []
         for part in _parts(lines):
             if results and await abandoned():
                 raise ClientDisconnect

@@ -3,7 +3,7 @@
 import json
 import sys
 from hmac import compare_digest
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 
 from pydantic import ValidationError
@@ -13,7 +13,6 @@ from starlette.requests import Request
 from fairseq_ext.errors import InputError
 from fairseq_ext.server.schemas import FileRequest, Keyed
 
-_Body = TypeVar("_Body", bound=Keyed)
 _JSON, _FORM, _MULTIPART = (
     "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
 )  # fmt: skip
@@ -28,11 +27,11 @@ def documented(body: type[Keyed]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def read_fields(request: Request, body: type[_Body], api_key: str | None) -> _Body:
+async def read_fields[Body: Keyed](request: Request, body: type[Body], api_key: str | None) -> Body:
     """Check the request's key, and then its fields."""
     try:
         fields = await _fields(request)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError("the request is neither valid JSON nor a form, in UTF-8") from None
     if api_key:
         bearer = request.headers.get("authorization", "").partition(" ")[2]

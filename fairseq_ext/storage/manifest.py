@@ -82,7 +82,7 @@ class Manifest:
                 stored = version1.upgrade(stored, folder)
         try:
             return cls._parse(stored)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError(f"{folder / MANIFEST} was not written by fairseq-ext") from None
 
     @classmethod

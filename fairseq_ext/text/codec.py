@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_type_hints
+from typing import Any, Self, get_type_hints
 
 import regex
 
@@ -34,7 +34,6 @@ STAND_INS = tuple(f"<copy{number}>" for number in range(8))
 STAND_IN_OF = dict(zip(PLACEHOLDERS, STAND_INS, strict=False))
 STEMS_FILE = "stems.txt"
 
-_Stored = TypeVar("_Stored")
 _FILE = "text.json"
 _STAND_IN = regex.compile(r"<copy\d> ?")
 
@@ -214,7 +213,7 @@ class TextCodec:
         return [self.folder / _FILE, *self.source.files, *self.target.files, *stems]
 
 
-def _restore(kind: type[_Stored], stored: dict[str, Any]) -> _Stored:
+def _restore[Stored](kind: type[Stored], stored: dict[str, Any]) -> Stored:
     """Build a dataclass from JSON, checking each type. Fields that it no longer has are skipped."""
     types = get_type_hints(kind)
     values = {name: value for name, value in stored.items() if name in types}

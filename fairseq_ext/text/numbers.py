@@ -124,7 +124,7 @@ class Numerals:
                 return f"{self._plain(value / self.words[word.lower()])}{self.space}{word}"
         return self._plain(value)
 
-    def convert(self, text: str, target: "Numerals", after: str = "") -> str:
+    def convert(self, text: str, target: Numerals, after: str = "") -> str:
         """Rewrite a number, date or amount for the target language, keeping its value.
 
         `after` is the text that follows. It may hold the scale, as in `3 to 5 million`.
@@ -164,7 +164,7 @@ class Numerals:
             return self.value(high["scale"]) or Decimal(1)
         return Decimal(1)
 
-    def _remark(self, figure: str, target: "Numerals") -> str:
+    def _remark(self, figure: str, target: Numerals) -> str:
         """Exchange the decimal and group marks for the target's."""
         if not self.decimal_marks or not (found := self._marked.fullmatch(figure)):
             return figure

@@ -78,7 +78,7 @@ def compare(parent: Path, child: Path, data: Path, beam: int, out: Path) -> None
                     metric.corpus_score(ours, [theirs]).score
                     for metric in (metrics.bleu, metrics.chrf)
                 ),
-                sum(map(str.__eq__, ours, theirs)),
+                sum(map(str.__eq__, ours, theirs, strict=True)),
             ]
         return scores
 

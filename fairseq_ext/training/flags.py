@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.training.execution.processes import Processes
 
-_Value = TypeVar("_Value")
 _ALIASES = {"-a": "--arch", "--max-sentences": "--batch-size", "--learning-rate": "--lr"}
 #: Flags that choose a class, and with it the other flags that fairseq accepts.
 _COMPONENTS = ("--arch", "--criterion", "--optimizer", "--lr-scheduler", "--task")
@@ -31,7 +29,7 @@ class Flags:
     def __contains__(self, name: str) -> bool:
         return name in dict(self.options)
 
-    def get(self, name: str, kind: Callable[[str], _Value], default: _Value) -> _Value:
+    def get[Value](self, name: str, kind: Callable[[str], Value], default: Value) -> Value:
         if name not in self:
             return default
         value = " ".join(dict(self.options)[name])

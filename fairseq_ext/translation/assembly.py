@@ -121,4 +121,4 @@ def _apply(
         starts.append(length + len(tags))
         length += len(tags) + len(cell)
     moved = [(min(starts[start], ends[end]), ends[end]) for start, end in ranges]
-    return "".join(map(str.__add__, before, cells)), moved
+    return "".join(map(str.__add__, before, cells, strict=True)), moved

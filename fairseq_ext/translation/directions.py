@@ -16,7 +16,7 @@ def choose_direction(
     def fits(given: str | None, own: str) -> bool:
         return given is None or get_language(given).matches(get_language(own))
 
-    fitting = [pair for pair in directions if all(map(fits, (source, target), pair))]
+    fitting = [pair for pair in directions if all(map(fits, (source, target), pair, strict=True))]
     if len(fitting) != 1:
         offered = ", ".join(map(" to ".join, directions))
         advice = "; choose one with -s and -t" if fitting else ""

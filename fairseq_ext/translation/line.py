@@ -57,7 +57,7 @@ class TagPair:
     closing: Item
     start: int
     end: int
-    children: list["TagPair"]
+    children: list[TagPair]
 
 
 class _Found(NamedTuple):

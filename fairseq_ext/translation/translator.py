@@ -55,7 +55,7 @@ class Translator:
         languages: tuple[Language, Language],
         memory: Memory | None = None,
         glossary: Glossary | None = None,
-        estimator: "QualityEstimator | None" = None,
+        estimator: QualityEstimator | None = None,
     ) -> None:
         self.languages, self.memory, self.glossary = languages, memory, glossary
         self._path = TextPath(engine, languages)
@@ -189,11 +189,11 @@ def _paths(names: Sequence[PathLike]) -> list[Path]:
 
 def _load_estimator(
     path: PathLike, device: str | None, model: Path, languages: tuple[Language, Language]
-) -> "QualityEstimator":
+) -> QualityEstimator:
     from fairseq_ext.quality.quality_estimator import QualityEstimator
 
     estimator = QualityEstimator.load(path, device)
-    if not all(map(Language.matches, languages, estimator.languages)):
+    if not all(map(Language.matches, languages, estimator.languages, strict=True)):
         ours, theirs = (f"{a.tag} to {b.tag}" for a, b in (languages, estimator.languages))
         raise InputError(f"{model} translates {ours}, but {path} is for {theirs}")
     return estimator

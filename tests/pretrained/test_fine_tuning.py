@@ -30,7 +30,9 @@ def test_corrections_are_all_learnt_and_the_rest_is_kept(trained, tmp_path):
     before, after = (Translator.load(folder / "model") for folder in (trained, tmp_path / "out"))
     assert after.translate(CORRECTIONS) == list(CORRECTIONS.values())
     others = [source for source, _ in sample.corpus(100)]
-    assert sum(map(str.__eq__, before.translate(others), after.translate(others))) >= 90
+    assert (
+        sum(map(str.__eq__, before.translate(others), after.translate(others), strict=True)) >= 90
+    )
 
 
 def test_a_model_that_validates_worse_than_its_parent_is_not_handed_back(trained, tmp_path):

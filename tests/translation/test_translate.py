@@ -34,7 +34,9 @@ def test_a_transformer_translates_in_int8_without_torch(trained, model):
     )
     output = run("python", "-c", program, model, stdin=(trained / "data/test.en").read_bytes())
     references = lines(trained / "data/test.zh")
-    assert sum(map(str.__eq__, output.splitlines(), references)) >= 0.9 * len(references)
+    assert sum(map(str.__eq__, output.splitlines(), references, strict=True)) >= 0.9 * len(
+        references
+    )
 
 
 def test_a_short_line_of_two_sentences_is_translated_whole(model):

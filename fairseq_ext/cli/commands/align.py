@@ -90,7 +90,7 @@ def run(args: Namespace) -> None:
         )
 
 
-def _load_encoder(name: str | None) -> "Encoder | None":
+def _load_encoder(name: str | None) -> Encoder | None:
     """An encoder that was asked for must load. The default one is done without."""
     if name and name.lower() == "none":
         return None

@@ -87,7 +87,7 @@ def _train(args: Namespace) -> None:
         train_parser(treebank, valid, own_text, settings, tell).save(folder)
 
 
-def _load(args: Namespace) -> "Parser":
+def _load(args: Namespace) -> Parser:
     check_folder(args.parser, "parser")
     from fairseq_ext.parsing.parser import Parser
 

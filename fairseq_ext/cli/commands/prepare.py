@@ -166,7 +166,7 @@ def _settings(args: Namespace) -> Settings:
     )
 
 
-def _show(report: "Report", out: Path) -> None:
+def _show(report: Report, out: Path) -> None:
     from fairseq_ext.corpus.dropped import DROPPED_FILE
 
     for split, pairs in report.pairs.items():
@@ -189,7 +189,10 @@ def _model_codec(args: Namespace) -> TextCodec | None:
     is_pretrained = kind is not None and kind.engine == "pretrained"
     codec = None if is_pretrained else TextCodec.load(args.model)
     directions = [codec.direction] if codec else kind.directions if kind else []
-    if not any(all(map(Language.matches, wanted, map(get_language, tags))) for tags in directions):
+    if not any(
+        all(map(Language.matches, wanted, map(get_language, tags), strict=True))
+        for tags in directions
+    ):
         known = ", ".join(" to ".join(tags) for tags in directions)
         raise InputError(f"{args.model} translates {known}")
     for name in ("lowercase", "simplify", "granularity", "segmenter", "bpe", "merges", "copy"):
@@ -198,7 +201,7 @@ def _model_codec(args: Namespace) -> TextCodec | None:
     return codec
 
 
-def _trees(args: Namespace, rules: Rules) -> "SourceTrees | None":
+def _trees(args: Namespace, rules: Rules) -> SourceTrees | None:
     from fairseq_ext.corpus.given_trees import GivenTrees
     from fairseq_ext.corpus.source_trees import SourceTrees
     from fairseq_ext.parsing import sources

@@ -91,7 +91,7 @@ def _hter(args: Namespace) -> None:
 
     paths = [args.mt, args.pe]
     files = zip(paths, read_aligned(paths, args.encoding), strict=True)
-    for score in map(hter, *split_within_limit(WordSplitter(args.lang), *files)):
+    for score in map(hter, *split_within_limit(WordSplitter(args.lang), *files), strict=True):
         print(f"{score:.6f}")
 
 

@@ -113,7 +113,7 @@ def _outputs(args: Namespace) -> dict[Path, Path]:
     return outputs
 
 
-def _translate_files(translator: "Translator", outputs: dict[Path, Path], args: Namespace) -> None:
+def _translate_files(translator: Translator, outputs: dict[Path, Path], args: Namespace) -> None:
     from tqdm import tqdm
 
     from fairseq_ext.formats.documents.reading import load_document
@@ -148,7 +148,7 @@ def _translate_files(translator: "Translator", outputs: dict[Path, Path], args: 
 
 
 def _protect(
-    documents: dict[Path, "Document"], languages: tuple["Language", "Language"], args: Namespace
+    documents: dict[Path, Document], languages: tuple[Language, Language], args: Namespace
 ) -> None:
     """Refuses to replace an input, or translations that someone has finished."""
     from fairseq_ext.formats.documents.reading import load_document
@@ -168,7 +168,7 @@ def _protect(
                 )
 
 
-def _translate_input(translator: "Translator", args: Namespace) -> None:
+def _translate_input(translator: Translator, args: Namespace) -> None:
     from tqdm import tqdm
 
     from fairseq_ext.formats.documents.recognising import PlainLines

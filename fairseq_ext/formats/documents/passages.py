@@ -121,7 +121,7 @@ class Passage:
         )
 
 
-def _split(pieces: list[Piece]) -> Iterator["Piece | _Line"]:
+def _split(pieces: list[Piece]) -> Iterator[Piece | _Line]:
     """Cuts at breaks and at tags without a partner, so that each line's tags are well nested."""
     pairs = partners(pieces)
     start = 0
@@ -136,7 +136,7 @@ def _split(pieces: list[Piece]) -> Iterator["Piece | _Line"]:
 _SINGLE = Kind.LONE, Kind.ORDERED
 
 
-def _peel(pieces: list[Piece]) -> "list[Piece | _Line]":
+def _peel(pieces: list[Piece]) -> list[Piece | _Line]:
     """Keeps out of a line the spaces around it, and the tags that can't belong anywhere else."""
     if not has_letters(pieces):
         return list(pieces)
@@ -182,7 +182,7 @@ class _StandIn:
 
     opening: list[Piece]
     closing: list[Piece]  # empty for `<x/>`
-    parent: "_StandIn | None"
+    parent: _StandIn | None
 
 
 class _Line:

@@ -96,7 +96,7 @@ class Language:
         """The BCP 47 tag, with the script if one was named: `th`, or `mn-Cyrl`."""
         return f"{self.code}-{self.script}" if self.script else self.code
 
-    def matches(self, other: "Language") -> bool:
+    def matches(self, other: Language) -> bool:
         """Whether both may be the same language: `mn` matches `mn-Cyrl`, but `mn-Mong` doesn't."""
         unknown = not self.scripts or not other.scripts
         return self.code == other.code and (unknown or bool({*self.scripts} & {*other.scripts}))

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from fairseq_ext.devices import torch_has_gpu
 from fairseq_ext.errors import InputError
@@ -22,7 +22,6 @@ from fairseq_ext.errors import InputError
 #: A function that can be pickled. If it returns an integer, that is its exit status.
 Job = Callable[[], object]
 
-_Result = TypeVar("_Result")
 _FAIRSEQ = {"fairseq-train": "fairseq_cli.train", "fairseq-generate": "fairseq_cli.generate"}
 _SECONDS_TO_STOP = 5
 
@@ -86,7 +85,7 @@ class Processes:
                 process.kill()
                 process.join()
 
-    def result_of(self, job: Callable[[], _Result]) -> _Result:
+    def result_of[Result](self, job: Callable[[], Result]) -> Result:
         with ProcessPoolExecutor(1, self._context) as pool:
             return pool.submit(job).result()
 

@@ -31,10 +31,14 @@ class CodecTokenizer:
         return self._encode(sentence)
 
     def decode(self, pieces: Sequence[str]) -> str:
-        return self._codec.target.rules.join(" ".join(map(_PLACEHOLDER_OF.get, pieces, pieces)))
+        return self._codec.target.rules.join(
+            " ".join(map(_PLACEHOLDER_OF.get, pieces, pieces, strict=True))
+        )
 
     def decode_source(self, pieces: Sequence[str]) -> str:
-        return self._source.rules.join(" ".join(map(_PLACEHOLDER_OF.get, pieces, pieces)))
+        return self._source.rules.join(
+            " ".join(map(_PLACEHOLDER_OF.get, pieces, pieces, strict=True))
+        )
 
     def longest_translation(self, source: Pieces) -> int:
         a, b = self._codec.lengths.limit
@@ -59,7 +63,7 @@ class CodecTokenizer:
     def _cut(self, sentence: str) -> Pieces:
         pieces = self._source.encode(sentence)
         if PLACEHOLDER.search(sentence):
-            return tuple(map(self._stand_ins.get, pieces, pieces))
+            return tuple(map(self._stand_ins.get, pieces, pieces, strict=True))
         return tuple(pieces)
 
     def _counts(self, text: str) -> list[int]:
