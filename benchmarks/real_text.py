@@ -47,9 +47,8 @@ def main() -> None:
     rows.append(["two sentences on a line", f"{together:.2f}", f"{together - apart:+.2f}"])
     print(markdown_table(["source", "BLEU", "change"], rows))
     alone = [translator.translate([line])[0] for line in sources]
-    print(
-        f"\n{sum(map(str.__ne__, alone, found['as given'], strict=True))} lines change when translated alone"
-    )
+    changed = sum(map(str.__ne__, alone, found["as given"], strict=True))
+    print(f"\n{changed} lines change when translated alone")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-Work = Callable[[list[str]], Sequence[Result]]
+type Work[Result] = Callable[[list[str]], Sequence[Result]]
 
 #: The most characters in a batch: enough for full speed, and a fraction of a second's work.
 _BATCH = 8000
