@@ -8,6 +8,7 @@ from typing import Any, Self
 import stanza
 import torch
 
+from fairseq_ext.compat.stanza import reading_old_checkpoints
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import write_json
 from fairseq_ext.text.trees import TREES_FILE, Tree
@@ -79,7 +80,7 @@ class StanzaPipeline:
 
 def _refuse_outside_encoder(path: Path) -> None:
     """Refuse a model whose encoder Stanza would download. A model folder must be complete."""
-    with loading(str(path)):
+    with loading(str(path)), reading_old_checkpoints():
         encoder = torch.load(path, "cpu", weights_only=True)["config"].get("bert_model")
     if encoder:
         raise InputError(
@@ -88,7 +89,7 @@ def _refuse_outside_encoder(path: Path) -> None:
 
 
 def _pipeline(lang: str, **settings: Any) -> Any:
-    with loading(f"Stanza's pipeline for {lang}"):
+    with loading(f"Stanza's pipeline for {lang}"), reading_old_checkpoints():
         return stanza.Pipeline(
             lang,
             processors=",".join(_PROCESSORS),

@@ -33,7 +33,7 @@ def test_the_report_draws_each_validation_of_the_log(trained):
 
 def test_the_script_that_a_run_leaves_repeats_it_from_anywhere(trained, tmp_path):
     script = (trained / "repeat.sh").read_text("utf-8")
-    assert f"torch {torch.__version__}" in script and "\nfairseq-train " in script
+    assert f"torch {torch.__version__.partition('+')[0]}" in script and "\nfairseq-train " in script
     shutil.copytree(trained, tmp_path / "copy")
     (tmp_path / "copy/results.md").unlink()
     output = run(trained / "repeat.sh", "copy", cwd=tmp_path)
