@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Trains a translator for any language pair: a small Transformer whose width, regularisation and
-# length of training are chosen from the corpus. The paper preset is Transformer base.
+# length of training are chosen from the corpus. The paper preset is Transformer base. A small
+# corpus gets a phrase-based system too, and whichever validates better is kept.
 #
 #   --minutes N.N           how long the recipe may take, instead of --epochs or --updates
 #   --mono FILE...          text in the target language, to back-translate and train on too
@@ -41,7 +42,7 @@ fi
 
 # plan DATA DIR [--share X] [--runs N] [--from MODEL] [--distil]: sets $planned to the flags that
 # suit the corpus, and keeps them in DIR/flags.txt. Under --minutes, N such runs get the share X of
-# the time.
+# the time that is left.
 plan() {
   planned=()
   [[ $preset == paper ]] || ask plan "${@:2}" -- fairseq-train "$1" "${transformer[@]}" "${shape[@]}"
@@ -53,8 +54,27 @@ train() {
     --seed "$3" --save-dir "$2/checkpoints" "${logging[@]}" "${user_flags[@]}"
 }
 
+smt() { stage fairseq-ext smt "$@"; }
+
+# phrase_system DATA DIR EFFORT [OPTION...]: builds and tunes one, and exports it to DIR/model.
+# The options are those of `smt tokens`.
+phrase_system() {
+  local tokens=$2/tokens aligning=()
+  [[ $3 == full ]] || aligning=(--quick)
+  smt tokens --data "$1" "${@:4}" --out "$tokens"
+  stage "$preprocess/alignments.sh" --src "$tokens/train.src" --tgt "$tokens/train.tgt" \
+    "${aligning[@]}" --out "$2/links"
+  smt tables --src "$tokens/train.src" --tgt "$tokens/train.tgt" --align "$2/links" --out "$2/tables"
+  smt lm "$tokens/train.tgt" "$tokens/mono.tgt" --order 6 --out "$2/lm.arpa"
+  smt config --tables "$2/tables" --lm "$2/lm.arpa" --reordering wbe-msd --stack 20 \
+    --out "$2/moses.ini"
+  smt tune --config "$2/moses.ini" --src "$tokens/valid.src" --tgt "$tokens/valid.tgt" --rounds 4 \
+    --out "$2/tuning"
+  smt export --config "$2/tuning/moses.ini" --data "$1" --out "$2/model"
+}
+
 # What prepare, the planner and the last stages get beyond the usual.
-text=(--copy) planning=() finishing=() name=Transformer
+text=(--copy) planning=() finishing=(--verdict) name=Transformer
 [[ -z $minutes ]] || ((${#seeds[@]} == 1)) || planning=(--runs ${#seeds[@]})
 languages=(-s "$source_lang" -t "$target_lang")
 
@@ -75,7 +95,7 @@ if [[ $from ]]; then
   fi
   [[ $engine =~ ^(ctranslate2|pretrained)$ ]] ||
     fail "--from takes a Transformer from this recipe, or a Hugging Face translator"
-  text=(--from "$from") planning+=(--from "$from") finishing=(--parent "$from") name=fine-tuned
+  text=(--from "$from") planning+=(--from "$from") finishing+=(--parent "$from") name=fine-tuned
 fi
 
 # 2. With --teacher, have it translate the corpus's sources and those of --mono-source.
@@ -85,11 +105,12 @@ if [[ $teacher ]]; then
   prepare "$real" "${text[@]}"
   ask read_sentences "$sentences" "$real" source "$source_encoding" "${mono_source[@]}"
   ask translate "$out/teacher/pairs.jsonl" "$teacher" "$sentences" \
-    "$source_lang" "$target_lang" $teacher_beam
+    "$source_lang" "$target_lang" $teacher_beam 0.5
   made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
 fi
 
-# 3. With --mono, train the opposite direction, and back-translate the text with it.
+# 3. With --mono, build the opposite direction, and back-translate the text with it. On a small
+# corpus a phrase-based system is more faithful than a network, and far quicker to build.
 if given --mono; then
   reverse=$out/reverse real=$out/reverse/parallel
   prepare "$real" "${text[@]}"
@@ -97,13 +118,18 @@ if given --mono; then
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
-  plan "$reverse/data" "$reverse" --share 0.3
-  train "$reverse/data" "$reverse" "${seeds[0]}"
-  stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
-    --lenpen $lenpen --out "$reverse/model"
+  ask phrase_effort "$reverse/data"
+  if [[ $effort != none ]]; then
+    phrase_system "$reverse/data" "$reverse" quick
+  else
+    plan "$reverse/data" "$reverse" --share 0.3
+    train "$reverse/data" "$reverse" "${seeds[0]}"
+    stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
+      --lenpen $lenpen --out "$reverse/model"
+  fi
   ask translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt" \
-    "$target_lang" "$source_lang" $beam
-  made+=(--synthetic "$reverse/pairs.jsonl") planning+=(--share 0.7)
+    "$target_lang" "$source_lang" $beam 0.2
+  made+=(--synthetic "$reverse/pairs.jsonl")
 fi
 
 # 4. With --from, train that model instead of a new one. The planner adds the shape of one of ours,
@@ -120,12 +146,19 @@ if [[ $from ]]; then
   fi
 fi
 
-# 5. Prepare the corpus, and choose the settings for it.
-data=$out/data
+# 5. Prepare the corpus. Unless the user has shaped the Transformer's run, build it a rival.
+data=$out/data phrases=$out/phrases effort=none
 prepare "$data" "${text[@]}" "${made[@]}"
-plan "$data" "$out" "${planning[@]}"
+if [[ $preset == small && -z $from$teacher$epochs$updates${user_flags[*]} ]] && ! given --seeds; then
+  ask phrase_effort "$data"
+fi
+if [[ $effort != none ]]; then
+  phrase_system "$data" "$phrases" $effort --mono "${mono[@]}" --encoding "$target_encoding"
+  finishing+=(--phrases "$phrases/model")
+fi
 
 # 6. Train with each seed, and search the test set with the best checkpoint, unless that is large.
+plan "$data" "$out" "${planning[@]}"
 for seed in "${seeds[@]}"; do
   seed_folder "$out" "$seed"
   train "$data" "$dir" "$seed"
@@ -136,5 +169,6 @@ for seed in "${seeds[@]}"; do
   add_result neural $name "$data" "$dir"
 done
 
-# 7. Export the model, and score it as `translate` runs it. A parent that validates better is kept.
+# 7. Export the model, and score it as `translate` runs it. A parent or a phrase-based system that
+# validates better is kept instead.
 finish --beam $beam --lenpen $lenpen "${finishing[@]}"

@@ -1,4 +1,4 @@
-"""Finds how many updates fit in a given time, by training for a few seconds."""
+"""Finds what fits in a given time. The number of updates comes from a trial of a few seconds."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +15,17 @@ _FEWEST_TRIAL_UPDATES = 6
 _OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the export
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
+_MOST_PHRASE_TOKENS = 1_500_000  # Beyond this the Transformer wins, and the tables take gigabytes.
+# What a phrase-based system takes on one core, and what careful word alignment adds to that.
+_PHRASE_SECONDS, _PHRASE_TOKENS_A_SECOND, _ALIGNED_TOKENS_A_SECOND = 40, 5000, 2500
+
+
+def phrase_effort(tokens: int, seconds: float) -> str:
+    """Say whether a corpus gets a "full" phrase-based system, a "quick" one, or "none"."""
+    needed = _PHRASE_SECONDS + tokens / _PHRASE_TOKENS_A_SECOND
+    if tokens > _MOST_PHRASE_TOKENS or needed > seconds / 2:
+        return "none"
+    return "full" if needed + tokens / _ALIGNED_TOKENS_A_SECOND <= seconds / 4 else "quick"
 
 
 class Budget:

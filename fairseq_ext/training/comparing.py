@@ -1,4 +1,4 @@
-"""Compares a fine-tuned model with its parent, and keeps the one that validates better."""
+"""Compares a new model with its parent or its rival, and keeps the one that validates better."""
 
 import os
 import shutil
@@ -15,12 +15,15 @@ from fairseq_ext.text.codec import TextCodec
 
 Pairs = list[tuple[str, str]]
 
+#: The names of the two kinds of model that a new one may have to beat.
+PARENT, PHRASES = "parent", "phrase-based"
+
 _VALID, _CORRECTIONS, _BOTH = "validation set", "corrections", "both together"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """For each set of pairs, its size and the parent's and the child's BLEU, chrF and exact hits.
+    """For each set of pairs, its size and the old and the new model's BLEU, chrF and exact hits.
 
     The last set decides. A handful of corrections is part of it, since they are the whole point.
     """
@@ -28,6 +31,7 @@ class Comparison:
     sizes: dict[str, int]
     before: dict[str, list[float]]
     after: dict[str, list[float]]
+    old: str = PARENT
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -36,9 +40,23 @@ class Comparison:
     @property
     def is_worse(self) -> bool:
         last = list(self.sizes)[-1]
+        if self.old == PHRASES:  # BLEU alone is noise when both are weak.
+            return sum(self.after[last][:2]) < sum(self.before[last][:2])
         return self.after[last] < self.before[last]
 
     def __str__(self) -> str:
+        return self._choice() if self.old == PHRASES else self._changes()
+
+    def _choice(self) -> str:
+        scores = {"Transformer": self.after[_VALID], PHRASES: self.before[_VALID]}
+        rows = [[name, f"{bleu:.2f}", f"{chrf:.2f}"] for name, (bleu, chrf, _) in scores.items()]
+        kept = "`model` is the Transformer. The phrase-based system is in `phrases/model`."
+        if self.is_worse:
+            kept = "**`model` is the phrase-based system.** The Transformer is in `transformer`."
+        table = markdown_table(["system", "BLEU", "chrF"], rows)
+        return "\n\n".join(["## The choice, on the validation set", table, kept])
+
+    def _changes(self) -> str:
         rows = []
         for name, size in self.sizes.items():
             changes = zip(self.before[name], self.after[name], (".2f", ".2f", ",.0f"), strict=True)
@@ -58,8 +76,8 @@ class Comparison:
         return "\n\n".join(["## Before and after fine-tuning", table, *notes])
 
 
-def compare(parent: Path, child: Path, data: Path, beam: int, out: Path) -> None:
-    """Score both models as `translate` runs them, and write the `Comparison` as JSON."""
+def compare(name: str, old: Path, new: Path, data: Path, beam: int, out: Path) -> None:
+    """Score both models as `translate` runs them, and write the `Comparison`. `name` is `old`'s."""
     from fairseq_ext.translation.translator import Translator
 
     codec = TextCodec.load(data)
@@ -83,12 +101,12 @@ def compare(parent: Path, child: Path, data: Path, beam: int, out: Path) -> None
         return scores
 
     sizes = {name: len(pairs) for name, pairs in sets.items()}
-    write_json(out, asdict(Comparison(sizes, score(parent), score(child))))
+    write_json(out, asdict(Comparison(sizes, score(old), score(new), name)))
 
 
-def keep_better(parent: Path, child: Path, comparison: Path, out: Path) -> None:
+def keep_better(old: Path, new: Path, comparison: Path, out: Path) -> None:
     """Write the model folder `out`, sharing the files of the better model where the disk can."""
-    better = parent if Comparison.load(comparison).is_worse else child
+    better = old if Comparison.load(comparison).is_worse else new
     manifest = check_folder(better, "model")
     with writing_folder(out, "model", manifest.model) as folder:
         for name in manifest.files:

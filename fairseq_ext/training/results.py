@@ -22,6 +22,7 @@ from fairseq_ext.text.subwords import join_pieces
 from fairseq_ext.training.comparing import Comparison
 from fairseq_ext.training.fairseq_output import read_generated
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, TranslatingSystem
+from fairseq_ext.training.verdict import Circumstances, verdict
 
 _NOTES = {
     "checkpoint BLEU": "Checkpoint BLEU is that of `fairseq-generate`, which searches each whole "
@@ -42,8 +43,10 @@ class TranslationResults:
     own_tokens: bool = False
     #: The name, examples and checkpoint of each classifier of orientations.
     classifiers: Sequence[tuple[str, Path, Path]] = ()
-    #: The `Comparison` of a fine-tuned model with its parent.
+    #: The `Comparison` of the new model with its parent or its rival.
     comparison: Path | None = None
+    #: The system that became the run's model, and how it was made, if there is to be a verdict.
+    judged: tuple[TranslatingSystem, Circumstances] | None = None
 
     def write_table(self, title: str, path: Path) -> None:
         tested = self._tested(with_cells=True)
@@ -57,6 +60,11 @@ class TranslationResults:
 
             heading = "## Accuracy on rules with unseen target phrases"
             sections += [heading, accuracy_table(self.classifiers)]
+        if self.judged:
+            system, made = self.judged
+            bleu = Metrics(self._codec.target.language).bleu
+            score = bleu.corpus_score(self._translations(system), [self._references]).score
+            sections.append(verdict(score, len(self._references), made))
         save_lines(path, ["\n\n".join(sections)])
 
     def write_report(self, path: Path) -> None:
@@ -105,12 +113,15 @@ class TranslationResults:
             seeds.setdefault(system.name, []).append(system)
         return seeds
 
+    def _translations(self, system: TranslatingSystem) -> list[str]:
+        """Read a system's translations of the test set, normalised as the references were."""
+        return list(map(self._codec.target.rules.normalize, read_entries(system.hypotheses)))
+
     def _tested(self, with_cells: bool = False) -> list[Tested]:
-        normalize = self._codec.target.rules.normalize  # as the references were
         return [
             Tested(
                 name,
-                [list(map(normalize, read_entries(seed.hypotheses))) for seed in seeds],
+                list(map(self._translations, seeds)),
                 seeds[0].baseline,
                 self._cells(seeds) if with_cells else {},
             )
@@ -120,7 +131,7 @@ class TranslationResults:
     def _cells(self, seeds: Sequence[TranslatingSystem]) -> dict[str, str]:
         if isinstance(seeds[0], PhraseSystem):
             return seeds[0].cells()
-        if self.comparison:  # The parent has no checkpoint to compare.
+        if self.comparison:  # The other model has no checkpoint to compare.
             return {}
         outputs = [read_generated(s.generated) for s in seeds if isinstance(s, NeuralSystem)]
         bleu = Metrics(self._codec.target.language).bleu

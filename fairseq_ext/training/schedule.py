@@ -98,6 +98,11 @@ class Schedule:
         return [f"{flag}={value}" for flag, value in flags.items() if flag not in self._user]
 
 
+def real_tokens(data: Path) -> int:
+    """Count the tokens of the real training pairs, on the longer side of each."""
+    return int(_sizes(TextCodec.load(data), "train").max(0).sum())
+
+
 def _positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError

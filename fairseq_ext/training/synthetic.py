@@ -5,6 +5,8 @@ is translated by a teacher, whose student then learns to imitate it (Kim and Rus
 """
 
 import json
+import math
+import random
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,7 +20,7 @@ from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.translation.translator import Translator
 
-_BLOCK = 2000  # sentences
+_BLOCK, _BLOCK_IN_A_HURRY = 2000, 200  # sentences
 _SECONDS_BETWEEN_LINES = 20
 
 
@@ -42,20 +44,29 @@ def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str,
 
 
 def translate_into_pairs(
-    model: Path, text: Path, source: str, target: str, beam: int, out: Path
+    model: Path, text: Path, source: str, target: str, beam: int, seconds: float, out: Path
 ) -> None:
-    """Pair each line of `text` with the model's translation of it, and write them as JSON Lines."""
+    """Pair each line of `text` with the model's translation of it, and write them as JSON Lines.
+
+    It stops after `seconds`, having drawn its lines from the whole file.
+    """
+    deadline = time.monotonic() + seconds
     translator = Translator.load(model, source=source, target=target)
     if is_pretrained(model):
         print(Origin.load(model).notice, "It may bind a model that learns from this one.")
-    lines = read_lines(text)
+    lines, size = read_lines(text), _BLOCK
+    if seconds < math.inf:
+        lines, size = random.Random(1).sample(lines, len(lines)), _BLOCK_IN_A_HURRY
 
     def pairs() -> Iterator[str]:
         shown = time.monotonic()
-        for start in range(0, len(lines), _BLOCK):
-            block = lines[start : start + _BLOCK]
+        for start in range(0, len(lines), size):
+            block = lines[start : start + size]
             for line, translation in zip(block, translator.translate(block, beam), strict=True):
                 yield json.dumps({source: line, target: translation}, ensure_ascii=False)
+            if time.monotonic() > deadline and start + size < len(lines):
+                print(f"--minutes leaves time for {start + size:,} of {len(lines):,} sentences")
+                return
             if time.monotonic() - shown > _SECONDS_BETWEEN_LINES:
                 print(f"{start + len(block):,} of {len(lines):,} sentences", flush=True)
                 shown = time.monotonic()

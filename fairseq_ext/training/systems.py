@@ -102,21 +102,21 @@ class NeuralSystem(TranslatingSystem):
 
 
 @dataclass(frozen=True)
-class ParentSystem(TranslatingSystem):
-    """The model that was fine-tuned, to compare with."""
+class FinishedSystem(TranslatingSystem):
+    """A model folder that the new model is compared with."""
 
     model: Path = Path()
 
     @property
     def hypotheses(self) -> Path:
-        return self.folder / "parent.hyp"
+        return self.folder / f"{self.name}.hyp"
 
     @property
     def outputs(self) -> list[Path]:
         return [self.data, self.hypotheses]
 
     def validation_score(self) -> float:
-        raise NotImplementedError("`comparing` scores a parent")
+        raise NotImplementedError("`comparing` scores it")
 
     def test(self, beam: int) -> None:
         save_lines(self.hypotheses, translate_test_set(self.model, self.data, beam)[0])

@@ -77,9 +77,9 @@ class Translator:
         quality: PathLike | None = None,
         encoding: str = "utf-8",
     ) -> Self:
-        """Open a model folder. On a CPU a Transformer runs in int8, unless `exact`.
+        """Open a model folder. A Transformer runs in int8, unless `exact`.
 
-        `device` is a torch device; by default a GPU if there is one. `source` and `target` choose
+        `device` is a torch device; by default a GPU if one works. `source` and `target` choose
         a direction if the model has several. `memory` and `glossary` list files of parallel text
         in `encoding`, and `quality` is an estimator's folder.
         """

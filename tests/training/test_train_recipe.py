@@ -1,12 +1,16 @@
 import json
+import math
+import random
 import re
 
+import pytest
 import sample
 from helpers import TINY_TRANSFORMER, lines, recipe, write
 
 from fairseq_ext import Translator
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.training.synthetic import read_sentences
+from fairseq_ext.training.synthetic import read_sentences, translate_into_pairs
+from fairseq_ext.training.verdict import Circumstances, verdict
 
 
 def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_path):
@@ -64,3 +68,41 @@ def test_another_scheduler_and_criterion_train_for_the_epochs_asked(tmp_path):
     assert re.findall(r"begin training epoch (\d+)", log)[-1] == "9"
     (each,) = set(re.findall(r"grouped total_num_itrs = (\d+)", log))
     assert f"--max-update={9 * int(each)}" in lines(tmp_path / "flags.txt")
+
+
+def test_a_phrase_based_system_that_validates_better_is_the_model(tmp_path):
+    # Each word has one character, and is too rare for a network to learn it in the time.
+    rng = random.Random(1)
+    words = {"".join(rng.choices("bdgklmnaeiou", k=5)): chr(0x4E00 + n) for n in range(150)}
+    sources = [rng.sample(sorted(words), 5) for _ in range(300)]
+    rows = [f"{' '.join(source)}\t{''.join(map(words.get, source))}" for source in sources]
+    output = recipe("train", write(tmp_path / "c.tsv", rows), tmp_path / "out", "--minutes=1.4")
+
+    assert "`model` is the phrase-based system" in output
+    assert "mostly right" in output.partition("How far to trust it")[2]
+    new = [rng.sample(sorted(words), 5) for _ in range(20)]
+    found = Translator.load(tmp_path / "out/model").translate(map(" ".join, new))
+    right = ["".join(map(words.get, source)) for source in new]
+    assert sum(map(str.__eq__, found, right, strict=True)) >= 15
+    assert (tmp_path / "out/transformer/model.bin").is_file()
+
+
+@pytest.mark.parametrize(
+    ("bleu", "given", "said", "unsaid"),
+    [
+        (4, [], ["invents", "drawn from", "--from, since 9,000 pairs", "--mono"], []),
+        (20, ["--test", "--mono"], ["gist", "--from"], ["drawn from", "--mono"]),
+        (35, ["--from"], ["needs checking", "More pairs"], ["only its corpus", "--from"]),
+        (50, ["--teacher"], ["mostly right", "--mono-source"], ["--from"]),
+    ],
+)
+def test_the_verdict_suggests_only_what_was_not_tried(bleu, given, said, unsaid):
+    text = " ".join(verdict(bleu, 500, Circumstances(9000, frozenset(given))).split())
+    assert [words for words in [*said, *unsaid] if words in text] == said
+
+
+def test_translating_stops_when_its_time_is_up(trained, tmp_path):
+    text = write(tmp_path / "mono.txt", dict.fromkeys(en for en, _ in sample.corpus(600)))
+    for seconds, wanted in ((0, 200), (math.inf, len(lines(text)))):
+        translate_into_pairs(trained / "model", text, "en", "zh", 1, seconds, tmp_path / "pairs")
+        assert len(lines(tmp_path / "pairs")) == wanted

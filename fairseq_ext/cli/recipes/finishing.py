@@ -6,18 +6,20 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_ext.cli.recipes.running import Runner
+from fairseq_ext.storage import read_json
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.systems import (
     Estimator,
+    FinishedSystem,
     NeuralSystem,
-    ParentSystem,
     PhraseSystem,
     System,
     TranslatingSystem,
 )
+from fairseq_ext.training.verdict import Circumstances
 
 Classifiers = Sequence[tuple[str, Path, Path]]
 
@@ -25,13 +27,19 @@ _USUAL_BEAM = 4
 
 
 def finish(
-    runner: Runner, title: str, systems: Sequence[System], classifiers: Classifiers, options: Flags
+    runner: Runner,
+    title: str,
+    systems: Sequence[System],
+    classifiers: Classifiers,
+    options: Flags,
+    given: frozenset[str],
 ) -> None:
+    """`options` are those of the script's `finish`, and `given` names the user's."""
     if estimators := [system for system in systems if isinstance(system, Estimator)]:
         advice = _finish_estimators(runner, title, estimators)
     else:
         translators = [system for system in systems if isinstance(system, TranslatingSystem)]
-        advice = _finish_translators(runner, title, translators, classifiers, options)
+        advice = _finish_translators(runner, title, translators, classifiers, options, given)
     runner.folder.write_script()
     print("", (runner.folder.path / "results.md").read_text("utf-8"), advice, sep="\n")
 
@@ -42,13 +50,16 @@ def _finish_translators(
     systems: Sequence[TranslatingSystem],
     classifiers: Classifiers,
     options: Flags,
+    given: frozenset[str],
 ) -> str:
+    from fairseq_ext.training.comparing import PARENT, PHRASES, Comparison
     from fairseq_ext.training.results import TranslationResults
 
     beam, lenpen = options.get("--beam", int, _USUAL_BEAM), options.get("--lenpen", str, "1")
     out = runner.folder.path
-    parent = options.get("--parent", Path, None)
-    best, model = _best(runner, systems), out / ("tuned" if parent else "model")
+    parent, rival = (options.get(name, Path, None) for name in ("--parent", "--phrases"))
+    best = _best(runner, systems)
+    model = out / ("tuned" if parent else "transformer" if rival else "model")
     places = "--data", _word(best.data), "--out", _word(model)
     if isinstance(best, NeuralSystem):
         export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
@@ -65,13 +76,18 @@ def _finish_translators(
             runner.run(f"Translating {system.hypotheses}", stage, job)
 
     comparison = None
-    if parent:
-        comparison = _keep_better(runner, parent, model, best.data, beam)
-        before = ParentSystem("parent", best.data, out, model=parent)
-        stage = Stage(before.hypotheses, ["test", str(beam)], named_inputs([parent, best.data]))
-        runner.run(f"Translating {before.hypotheses}", stage, partial(before.test, beam))
-        seeds, model = len(systems), out / "model"
-        systems = [*[before] * seeds, *systems]
+    if folder := parent or rival:
+        old = FinishedSystem(PARENT if parent else PHRASES, best.data, out, model=folder)
+        comparison = _keep_better(runner, old, model, beam)
+        stage = Stage(old.hypotheses, ["test", str(beam)], named_inputs([folder, best.data]))
+        runner.run(f"Translating {old.hypotheses}", stage, partial(old.test, beam))
+        systems, model = [*[old] * len(systems), *systems], out / "model"
+        best = old if Comparison.load(comparison).is_worse else best
+
+    judged = None
+    if "--verdict" in options and not (counts := read_json(best.data / "report.json"))["handful"]:
+        assert isinstance(best, TranslatingSystem)
+        judged = best, Circumstances(counts["pairs"]["train"], given)
 
     search = "" if beam == _USUAL_BEAM else f" --beam {beam}"
     results = TranslationResults(
@@ -80,8 +96,9 @@ def _finish_translators(
         "--own-tokens" in options,
         classifiers,
         comparison,
+        judged,
     )
-    settings = [title, *options.words]
+    settings = [title, *options.words, *(sorted(given - {"--out", "--cpu"}) if judged else ())]
     more = [*(checkpoint for *_, checkpoint in classifiers), *filter(None, [comparison])]
     table, report = out / "results.md", out / "report.html"
     _write(runner, table, partial(results.write_table, title, table), systems, settings, more)
@@ -89,17 +106,16 @@ def _finish_translators(
     return f"To translate: fairseq-ext translate {shlex.quote(_word(model))}{search} < input.txt"
 
 
-def _keep_better(runner: Runner, parent: Path, child: Path, data: Path, beam: int) -> Path:
+def _keep_better(runner: Runner, old: FinishedSystem, new: Path, beam: int) -> Path:
     """Make the run's model of the one that validates better. Returns the comparison's file."""
     from fairseq_ext.training.comparing import compare, keep_better
 
     scores, model = runner.folder.path / "validation.json", runner.folder.path / "model"
-    stage = Stage(scores, ["compare", str(beam)], named_inputs([parent, child, data]))
-    runner.run(
-        f"Comparing with {parent}", stage, partial(compare, parent, child, data, beam, scores)
-    )
-    stage = Stage(model, ["keep"], named_inputs([parent, child, scores]))
-    runner.run(f"Keeping {model}", stage, partial(keep_better, parent, child, scores, model))
+    stage = Stage(scores, ["compare", str(beam)], named_inputs([old.model, new, old.data]))
+    job = partial(compare, old.name, old.model, new, old.data, beam, scores)
+    runner.run(f"Comparing with {old.model}", stage, job)
+    stage = Stage(model, ["keep"], named_inputs([old.model, new, scores]))
+    runner.run(f"Keeping {model}", stage, partial(keep_better, old.model, new, scores, model))
     return scores
 
 

@@ -1,5 +1,7 @@
 """What a recipe's script can ask for. `recipes/_common.sh` has a function for each request."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
@@ -10,13 +12,14 @@ from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
+from fairseq_ext.training.budget import phrase_effort
 from fairseq_ext.training.execution.folder import RunFolder
 from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
 from fairseq_ext.training.execution.processes import Processes
 from fairseq_ext.training.execution.stages import BEST, PlanningStage, Stage
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Plan
-from fairseq_ext.training.schedule import Schedule
+from fairseq_ext.training.schedule import Schedule, real_tokens
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
 from fairseq_ext.translation.directions import choose_direction
 
@@ -34,7 +37,7 @@ class Requests:
     """Each public method after `answer` is a request, and returns the variables that it sets."""
 
     def __init__(self, script: Path, words: Sequence[str], command: Sequence[str]) -> None:
-        self.processes = Processes()
+        self.processes, self._started = Processes(), time.monotonic()
         self._script, self._words, self._command = script, words, command
         self._systems: list[System] = []
         self._classifiers: dict[str, tuple[str, Path, Path]] = {}
@@ -114,7 +117,7 @@ class Requests:
             command=command,
             user=user,
             length=self._length,
-            minutes=float(minutes or 0) * own.get("--share", float, 1.0),
+            minutes=own.get("--share", float, 1.0) * self._seconds_left / 60 if minutes else 0,
             models=own.get("--runs", int, 1),
             parent=own.get("--from", Path, None),
             is_distilling="--distil" in own,
@@ -126,6 +129,11 @@ class Requests:
         job = partial(plan.write, out)
         self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
         return {"planned": out.read_text("utf-8").splitlines()}
+
+    def phrase_effort(self, data: str) -> Variables:
+        """Set `effort` to what a phrase-based system of this data is worth: full, quick or none."""
+        seconds = 60 * float(self._options.one("minutes") or math.inf)
+        return {"effort": [phrase_effort(real_tokens(Path(data)), seconds)]}
 
     def find_model(self, option: str, name: str) -> Variables:
         """Set `engine` to that of a model folder, or to nothing if `name` must be imported."""
@@ -153,16 +161,17 @@ class Requests:
         )
 
     def translate(
-        self, out: str, model: str, text: str, source: str, target: str, beam: str
+        self, out: str, model: str, text: str, source: str, target: str, beam: str, share: str
     ) -> None:
+        """Under `--minutes`, stop after this `share` of the time that is left."""
         from fairseq_ext.training.synthetic import translate_into_pairs
 
+        described = ["translate", model, text, beam, *filter(None, [self._options.one("minutes")])]
+        job = partial(translate_into_pairs, Path(model), Path(text), source, target, int(beam))
         self._runner.run(
             f"Translating {text}",
-            Stage(Path(out), ["translate", model, text, beam], named_inputs([model, text])),
-            partial(
-                translate_into_pairs, Path(model), Path(text), source, target, int(beam), Path(out)
-            ),
+            Stage(Path(out), described, named_inputs([model, text])),
+            partial(job, float(share) * self._seconds_left, Path(out)),
         )
 
     # Results
@@ -180,7 +189,14 @@ class Requests:
     def finish(self, *options: str) -> None:
         title = f"Recipe {self._script.stem}, {self._options.one('preset')} preset: test scores"
         classifiers = list(self._classifiers.values())
-        finish(self._runner, title, self._systems, classifiers, Flags(options))
+        given = frozenset(self._options.given)
+        finish(self._runner, title, self._systems, classifiers, Flags(options), given)
+
+    @property
+    def _seconds_left(self) -> float:
+        """Of `--minutes`. Earlier stages may overrun, so a tenth of it is always left."""
+        whole = 60 * float(self._options.one("minutes") or math.inf)
+        return max(whole - (time.monotonic() - self._started), whole / 10)
 
     @property
     def _length(self) -> tuple[int | None, int | None]:
