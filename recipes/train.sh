@@ -56,12 +56,12 @@ train() {
 
 smt() { stage fairseq-ext smt "$@"; }
 
-# phrase_system DATA DIR EFFORT [OPTION...]: builds and tunes one, and exports it to DIR/model.
-# The options are those of `smt tokens`.
+# phrase_system DATA DIR quick|full: builds and tunes one, and exports it to DIR/model. Its
+# language model also reads the text that was back-translated.
 phrase_system() {
   local tokens=$2/tokens aligning=()
   [[ $3 == full ]] || aligning=(--quick)
-  smt tokens --data "$1" "${@:4}" --out "$tokens"
+  smt tokens --data "$1" --out "$tokens"
   stage "$preprocess/alignments.sh" --src "$tokens/train.src" --tgt "$tokens/train.tgt" \
     "${aligning[@]}" --out "$2/links"
   smt tables --src "$tokens/train.src" --tgt "$tokens/train.tgt" --align "$2/links" --out "$2/tables"
@@ -94,7 +94,7 @@ if [[ $from ]]; then
     from=$out/parent engine=pretrained
   fi
   [[ $engine =~ ^(ctranslate2|pretrained)$ ]] ||
-    fail "--from takes a Transformer from this recipe, or a Hugging Face translator"
+    fail "--from takes a Hugging Face translator, or a Transformer such as DIR/transformer"
   text=(--from "$from") planning+=(--from "$from") finishing+=(--parent "$from") name=fine-tuned
 fi
 
@@ -153,7 +153,7 @@ if [[ $preset == small && -z $from$teacher$epochs$updates${user_flags[*]} ]] && 
   ask phrase_effort "$data"
 fi
 if [[ $effort != none ]]; then
-  phrase_system "$data" "$phrases" $effort --mono "${mono[@]}" --encoding "$target_encoding"
+  phrase_system "$data" "$phrases" $effort
   finishing+=(--phrases "$phrases/model")
 fi
 

@@ -9,6 +9,7 @@ import stanza
 import torch
 
 from fairseq_ext.compat.stanza import reading_old_checkpoints
+from fairseq_ext.devices import torch_device
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import write_json
 from fairseq_ext.text.trees import TREES_FILE, Tree
@@ -88,10 +89,11 @@ def _refuse_outside_encoder(path: Path) -> None:
         )
 
 
-def _pipeline(lang: str, **settings: Any) -> Any:
+def _pipeline(lang: str, device: str | None = None, **settings: Any) -> Any:
     with loading(f"Stanza's pipeline for {lang}"), reading_old_checkpoints():
         return stanza.Pipeline(
             lang,
+            device=torch_device(device),
             processors=",".join(_PROCESSORS),
             tokenize_pretokenized=True,
             logging_level="ERROR",

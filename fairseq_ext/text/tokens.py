@@ -39,6 +39,7 @@ _CLUSTER = regex.compile(CLUSTER)
 _RUN = regex.compile(word_pattern(except_script=r"\p{Han}") + f"|{CLUSTER}", regex.V1)
 _CUT_BEFORE_MARK = regex.compile(rf" (?=[{MARKS}])")
 _JOINT = regex.compile(rf" ?{JOINER}(?: ?{JOINER})* ?")
+_SPACE_TOKENS = regex.compile(rf"(?: ?{SPACE})+ ?")
 _LETTER_OR_PLACEHOLDER = regex.compile(rf"[\w{PLACEHOLDERS}]")
 _CACHED_WORDS = 1 << 17
 _LONGEST_RUN = 4000  # Only heaps of marks are longer, and a segmenter may be quadratic in those.
@@ -70,11 +71,14 @@ class Tokenizer:
         return [(start, end) for start, end in pairwise(ends) if line[start:end].strip()]
 
     def join(self, tokens: str) -> str:
-        """Undo `split`, given its tokens with spaces between them."""
+        """Undo `split`, given its tokens with spaces between them.
+
+        A token that a model copied from the other language may have that language's marker.
+        """
         if self._spaces_are_tokens:
-            line = tokens.replace(" ", "").replace(SPACE, " ")
+            line = tokens.replace(" ", "").replace(JOINER, "").replace(SPACE, " ")
         else:
-            line = _JOINT.sub("", tokens)
+            line = _JOINT.sub("", _SPACE_TOKENS.sub(" ", tokens) if SPACE in tokens else tokens)
         return _ESCAPED.sub(_unescape, line)
 
     def _segment(self, line: str) -> list[str]:

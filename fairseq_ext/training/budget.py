@@ -16,16 +16,17 @@ _OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the ex
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
 _MOST_PHRASE_TOKENS = 1_500_000  # Beyond this the Transformer wins, and the tables take gigabytes.
-# What a phrase-based system takes on one core, and what careful word alignment adds to that.
-_PHRASE_SECONDS, _PHRASE_TOKENS_A_SECOND, _ALIGNED_TOKENS_A_SECOND = 40, 5000, 2500
+# The tokens that one core gets through in a second, in each stage of a phrase-based system.
+_BUILDING, _TUNING, _CAREFUL_ALIGNING = 8000, 500, 2500
+_PHRASE_START_SECONDS = 15
 
 
-def phrase_effort(tokens: int, seconds: float) -> str:
-    """Say whether a corpus gets a "full" phrase-based system, a "quick" one, or "none"."""
-    needed = _PHRASE_SECONDS + tokens / _PHRASE_TOKENS_A_SECOND
-    if tokens > _MOST_PHRASE_TOKENS or needed > seconds / 2:
+def phrase_effort(train: int, valid: int, seconds: float) -> str:
+    """Say whether so many tokens get a "full" phrase-based system, a "quick" one, or "none"."""
+    needed = _PHRASE_START_SECONDS + train / _BUILDING + valid / _TUNING
+    if train > _MOST_PHRASE_TOKENS or needed > seconds / 2:
         return "none"
-    return "full" if needed + tokens / _ALIGNED_TOKENS_A_SECOND <= seconds / 4 else "quick"
+    return "full" if needed + train / _CAREFUL_ALIGNING <= seconds / 4 else "quick"
 
 
 class Budget:

@@ -104,16 +104,15 @@ def compare(name: str, old: Path, new: Path, data: Path, beam: int, out: Path) -
     write_json(out, asdict(Comparison(sizes, score(old), score(new), name)))
 
 
-def keep_better(old: Path, new: Path, comparison: Path, out: Path) -> None:
-    """Write the model folder `out`, sharing the files of the better model where the disk can."""
-    better = old if Comparison.load(comparison).is_worse else new
-    manifest = check_folder(better, "model")
+def link_model(model: Path, out: Path) -> None:
+    """Write the model folder `out`, sharing the files of `model` where the disk can."""
+    manifest = check_folder(model, "model")
     with writing_folder(out, "model", manifest.model) as folder:
         for name in manifest.files:
             try:
-                os.link(better / name, folder / name)
+                os.link(model / name, folder / name)
             except OSError:
-                shutil.copyfile(better / name, folder / name)
+                shutil.copyfile(model / name, folder / name)
 
 
 def _validation_sets(codec: TextCodec) -> dict[str, Pairs]:

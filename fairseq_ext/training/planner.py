@@ -15,7 +15,7 @@ from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.budget import Budget, trial_speed
 from fairseq_ext.training.execution.processes import Processes
 from fairseq_ext.training.flags import Flags, as_flags, runnable
-from fairseq_ext.training.schedule import MOST_REPEATS, Schedule
+from fairseq_ext.training.schedule import MOST_REPEATS, VALIDATIONS, Schedule, count_tokens
 from fairseq_ext.training.tuning_planner import TuningPlanner, shape_of
 
 Settings = dict[str, Any]
@@ -27,6 +27,7 @@ _LARGE_CORPUS = 2_000_000  # tokens
 _TOKENS_TO_REPAY_WIDTH = 7_000_000  # over all epochs
 _EPOCHS_TO_REPAY_R_DROP = 8
 _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
+_TRAINED_TOKENS_FOR_EACH_VALIDATED = 25
 
 
 class Planner:
@@ -35,6 +36,7 @@ class Planner:
     def __init__(self, data: Path, user: Flags, most_repeats: int = MOST_REPEATS) -> None:
         self._user = user
         self._schedule = Schedule(data, user, most_repeats)
+        self._valid_tokens = count_tokens(data, "valid")
         codec = TextCodec.load(data)
         self._joint = list(codec.source.vocabulary) == list(codec.target.vocabulary)
 
@@ -73,12 +75,17 @@ class Planner:
                 updates = min(affordable(tuple(self._flags(size, r_drop, most))), most)
                 if self._schedule.epochs_in(updates) >= needed:
                     break
-        return self._flags(size, r_drop, updates)
+        # A budget leaves validation a fixed share of the time, so a large set gets fewer turns.
+        trained = self._schedule.epochs_in(updates) * tokens
+        turns = int(trained / self._valid_tokens / _TRAINED_TOKENS_FOR_EACH_VALIDATED)
+        return self._flags(size, r_drop, updates, min(max(turns, 1), VALIDATIONS))
 
     def _allowed(self, size: Settings, r_drop: bool) -> tuple[Settings, bool]:
         return self._size or size, r_drop if self._r_drop is None else self._r_drop
 
-    def _flags(self, size: Settings, r_drop: bool, updates: int) -> list[str]:
+    def _flags(
+        self, size: Settings, r_drop: bool, updates: int, validations: int = VALIDATIONS
+    ) -> list[str]:
         epochs = self._schedule.epochs_in(updates)
         settings = {
             "share_all_embeddings": self._joint,
@@ -88,7 +95,7 @@ class Planner:
         } | size
         if self._user.get("--optimizer", str, "muon") != "muon":  # Adam needs about half the rate.
             settings["lr"] /= 2
-        return [*as_flags(settings, self._user), *self._schedule.flags(updates)]
+        return [*as_flags(settings, self._user), *self._schedule.flags(updates, validations)]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from fairseq_ext.training.flags import Flags
 
 _BATCH_RANGE = 256, 2048  # tokens
 _WANTED_BATCHES = 150  # in an epoch; a small corpus learns more from more, smaller updates
-_VALIDATIONS = 10
+VALIDATIONS = 10
 _MOST_UPDATES_UNSAVED = 2000
 MOST_REPEATS = 8
 
@@ -73,7 +73,7 @@ class Schedule:
         wanted = updates or self.updates_in(epochs or most or usual_epochs)
         return min(wanted, self.updates_in(most)) if most > 0 else wanted
 
-    def flags(self, updates: int, validations: int = _VALIDATIONS) -> list[str]:
+    def flags(self, updates: int, validations: int = VALIDATIONS) -> list[str]:
         """Return flags for fairseq-train: warm up for a tenth of the run, then decay to zero."""
         interval = min(max(updates // validations, 100), _MOST_UPDATES_UNSAVED)
         settings = {
@@ -98,9 +98,9 @@ class Schedule:
         return [f"{flag}={value}" for flag, value in flags.items() if flag not in self._user]
 
 
-def real_tokens(data: Path) -> int:
-    """Count the tokens of the real training pairs, on the longer side of each."""
-    return int(_sizes(TextCodec.load(data), "train").max(0).sum())
+def count_tokens(data: Path, split: str) -> int:
+    """Count the tokens of a split's real pairs, on the longer side of each."""
+    return int(_sizes(TextCodec.load(data), split).max(0).sum())
 
 
 def _positive(text: str) -> int:

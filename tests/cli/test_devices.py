@@ -1,5 +1,7 @@
 import os
+import socket
 from argparse import _SubParsersAction
+from pathlib import Path
 
 import ctranslate2
 import pytest
@@ -8,6 +10,7 @@ from helpers import ENV, run, write
 
 from fairseq_ext import Translator, devices
 from fairseq_ext.cli.main import build_parser
+from fairseq_ext.cli.recipes.shell import _read_requests
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 
@@ -76,3 +79,17 @@ def test_a_gpu_that_ctranslate2_cannot_use_leaves_int8_on_the_cpu(trained, monke
     monkeypatch.setattr("ctranslate2.Translator", cpu_only)
     assert Translator.load(trained / "model").review([line]) == expected
     assert "libcublas" in capsys.readouterr().err
+
+
+def test_a_recipes_next_request_does_not_bring_a_hidden_gpu_back(monkeypatch):
+    monkeypatch.setenv(VISIBLE, "0")
+    ours, script = socket.socketpair()
+    with ours, script:
+        script.sendall(
+            "\0".join([str(Path.cwd()), "1", f"{VISIBLE}=0", "1", "ask", ""]).encode() * 2
+        )
+        requests = _read_requests(ours, None)
+        next(requests)
+        devices.hide_gpus()
+        assert next(requests) == ["ask"]
+    assert os.environ[VISIBLE] == ""

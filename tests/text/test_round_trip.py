@@ -79,3 +79,11 @@ def test_normalising_twice_changes_nothing_more(lang, text):
 )
 def test_text_is_cut_where_a_reader_would_cut_it(lang, granularity, segmenter, text, tokens):
     assert Rules(lang, granularity, segmenter).tokenizer.split(text) == tokens.split(" ")
+
+
+@pytest.mark.parametrize(
+    ("lang", "pieces", "text"),
+    [("zh", "米 饭 ￭; 书 (￭ a ￭)", "米饭;书(a)"), ("en", "I like ▁ rice ▁ ￭.", "I like rice.")],
+)
+def test_a_copied_token_loses_the_other_languages_marker(lang, pieces, text):
+    assert Rules(lang, "word").join(pieces) == text

@@ -8,7 +8,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
-from fairseq_ext.training.budget import Budget, updates_per_second
+from fairseq_ext.training.budget import Budget, phrase_effort, updates_per_second
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Planner
 from fairseq_ext.training.schedule import Schedule
@@ -139,3 +139,24 @@ def test_the_trial_is_run_with_the_users_flags(corpus, tmp_path):
     options = "--minutes=5", "--", *TINY_TRANSFORMER, "--no-such-flag"
     error = recipe("train", corpus, tmp_path, *options, status=1)
     assert "before it could be timed" in error and "--no-such-flag" in error
+
+
+@pytest.mark.parametrize(
+    ("train", "valid", "seconds", "effort"),
+    [
+        (400_000, 20_000, 3600, "full"),  # 15 + 50 + 40 seconds, and 160 more to align with care
+        (400_000, 20_000, 600, "quick"),
+        (400_000, 20_000, 200, "none"),
+        (400_000, 200_000, 600, "none"),  # Tuning alone would take 400.
+        (2_000_000, 20_000, float("inf"), "none"),
+    ],
+)
+def test_a_phrase_based_system_gets_at_most_half_of_the_time(train, valid, seconds, effort):
+    assert phrase_effort(train, valid, seconds) == effort
+
+
+def test_a_short_budget_validates_less_often(data):
+    # The validation set is a twentieth of the corpus, so four epochs pay for three turns.
+    updates = Schedule(data).updates_in(4)
+    planned = settings(Planner(data, Flags([])).within(lambda flags: updates))
+    assert updates // int(planned["--validate-interval-updates"]) in (2, 3)

@@ -24,7 +24,7 @@ def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_
     assert found == ["我们喜欢喝牛奶。", "我们喜欢吃米饭。"]
 
 
-def test_back_translations_are_trained_on_and_never_held_out(tmp_path):
+def test_back_translations_are_trained_on_and_never_held_out(tmp_path, cli):
     pairs = list(sample.corpus(500))
     corpus = write(tmp_path / "c.tsv", map("\t".join, pairs[:200]))
     mono = write(
@@ -41,6 +41,9 @@ def test_back_translations_are_trained_on_and_never_held_out(tmp_path):
     assert real.union(held_out) <= {zh for _, zh in pairs[:200]}
     assert set(held_out).isdisjoint(lines(data / "synthetic.zh"))
     assert set(held_out).isdisjoint(lines(tmp_path / "out/reverse/data/train.zh"))
+    cli("smt", "tokens", "--data", data, "--out", tmp_path / "tokens")
+    for_language_model = {line.replace(" ", "") for line in lines(tmp_path / "tokens/mono.tgt")}
+    assert for_language_model == set(lines(data / "synthetic.zh")) - real
     made = json.loads((data / "report.json").read_text())["pairs"]["synthetic"]
     log = (tmp_path / "out/.stages/checkpoints.log").read_text("utf-8")
     assert int(re.search(r"train1 en-zh (\d+) examples", log)[1]) >= made > 200
@@ -76,7 +79,7 @@ def test_a_phrase_based_system_that_validates_better_is_the_model(tmp_path):
     words = {"".join(rng.choices("bdgklmnaeiou", k=5)): chr(0x4E00 + n) for n in range(150)}
     sources = [rng.sample(sorted(words), 5) for _ in range(300)]
     rows = [f"{' '.join(source)}\t{''.join(map(words.get, source))}" for source in sources]
-    output = recipe("train", write(tmp_path / "c.tsv", rows), tmp_path / "out", "--minutes=1.4")
+    output = recipe("train", write(tmp_path / "c.tsv", rows), tmp_path / "out", "--minutes=0.8")
 
     assert "`model` is the phrase-based system" in output
     assert "mostly right" in output.partition("How far to trust it")[2]
@@ -84,7 +87,14 @@ def test_a_phrase_based_system_that_validates_better_is_the_model(tmp_path):
     found = Translator.load(tmp_path / "out/model").translate(map(" ".join, new))
     right = ["".join(map(words.get, source)) for source in new]
     assert sum(map(str.__eq__, found, right, strict=True)) >= 15
-    assert (tmp_path / "out/transformer/model.bin").is_file()
+
+    transformer = tmp_path / "out/transformer"
+    before = (transformer / "model.bin").read_bytes()
+    again = tmp_path / "c.tsv", tmp_path / "out", "--updates=2"
+    assert "overwritten" in recipe("train", *again, "--from", transformer, status=2)
+    recipe("train", *again)
+    after = (tmp_path / "out/model/model.bin").read_bytes()
+    assert (transformer / "model.bin").read_bytes() == after != before
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from fairseq_ext.cli.recipes.running import Runner
 from fairseq_ext.storage import read_json
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
-from fairseq_ext.training.execution.stages import Stage
+from fairseq_ext.training.execution.stages import Stage, state_file
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.systems import (
     Estimator,
@@ -52,14 +52,16 @@ def _finish_translators(
     options: Flags,
     given: frozenset[str],
 ) -> str:
-    from fairseq_ext.training.comparing import PARENT, PHRASES, Comparison
+    from fairseq_ext.training.comparing import PARENT, PHRASES, Comparison, link_model
     from fairseq_ext.training.results import TranslationResults
 
     beam, lenpen = options.get("--beam", int, _USUAL_BEAM), options.get("--lenpen", str, "1")
     out = runner.folder.path
     parent, rival = (options.get(name, Path, None) for name in ("--parent", "--phrases"))
     best = _best(runner, systems)
-    model = out / ("tuned" if parent else "transformer" if rival else "model")
+    # Once a run has had a rival, its `transformer` is kept up to date.
+    is_apart = rival or state_file(out / "transformer", ".json").exists()
+    model = out / ("tuned" if parent else "transformer" if is_apart else "model")
     places = "--data", _word(best.data), "--out", _word(model)
     if isinstance(best, NeuralSystem):
         export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
@@ -78,11 +80,16 @@ def _finish_translators(
     comparison = None
     if folder := parent or rival:
         old = FinishedSystem(PARENT if parent else PHRASES, best.data, out, model=folder)
-        comparison = _keep_better(runner, old, model, beam)
+        comparison = _compare(runner, old, model, beam)
         stage = Stage(old.hypotheses, ["test", str(beam)], named_inputs([folder, best.data]))
         runner.run(f"Translating {old.hypotheses}", stage, partial(old.test, beam))
-        systems, model = [*[old] * len(systems), *systems], out / "model"
-        best = old if Comparison.load(comparison).is_worse else best
+        systems = [*[old] * len(systems), *systems]
+        if Comparison.load(comparison).is_worse:
+            best, model = old, folder
+    if model != out / "model":
+        kept, model = model, out / "model"
+        stage = Stage(model, ["keep"], named_inputs([kept]))
+        runner.run(f"Keeping {model}", stage, partial(link_model, kept, model))
 
     judged = None
     if "--verdict" in options and not (counts := read_json(best.data / "report.json"))["handful"]:
@@ -106,16 +113,14 @@ def _finish_translators(
     return f"To translate: fairseq-ext translate {shlex.quote(_word(model))}{search} < input.txt"
 
 
-def _keep_better(runner: Runner, old: FinishedSystem, new: Path, beam: int) -> Path:
-    """Make the run's model of the one that validates better. Returns the comparison's file."""
-    from fairseq_ext.training.comparing import compare, keep_better
+def _compare(runner: Runner, old: FinishedSystem, new: Path, beam: int) -> Path:
+    """Score both models on the validation set. Returns the comparison's file."""
+    from fairseq_ext.training.comparing import compare
 
-    scores, model = runner.folder.path / "validation.json", runner.folder.path / "model"
+    scores = runner.folder.path / "validation.json"
     stage = Stage(scores, ["compare", str(beam)], named_inputs([old.model, new, old.data]))
     job = partial(compare, old.name, old.model, new, old.data, beam, scores)
     runner.run(f"Comparing with {old.model}", stage, job)
-    stage = Stage(model, ["keep"], named_inputs([old.model, new, scores]))
-    runner.run(f"Keeping {model}", stage, partial(keep_better, old.model, new, scores, model))
     return scores
 
 

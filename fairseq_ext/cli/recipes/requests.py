@@ -19,7 +19,7 @@ from fairseq_ext.training.execution.processes import Processes
 from fairseq_ext.training.execution.stages import BEST, PlanningStage, Stage
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Plan
-from fairseq_ext.training.schedule import Schedule, real_tokens
+from fairseq_ext.training.schedule import Schedule, count_tokens
 from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
 from fairseq_ext.translation.directions import choose_direction
 
@@ -133,12 +133,14 @@ class Requests:
     def phrase_effort(self, data: str) -> Variables:
         """Set `effort` to what a phrase-based system of this data is worth: full, quick or none."""
         seconds = 60 * float(self._options.one("minutes") or math.inf)
-        return {"effort": [phrase_effort(real_tokens(Path(data)), seconds)]}
+        systems = 1 + ("--mono" in self._options.given)
+        train, valid = (count_tokens(Path(data), split) for split in ("train", "valid"))
+        return {"effort": [phrase_effort(train, valid, seconds / systems)]}
 
     def find_model(self, option: str, name: str) -> Variables:
         """Set `engine` to that of a model folder, or to nothing if `name` must be imported."""
         folder, out = Path(name), Path(self._options.one("out"))
-        if folder.resolve() in [(out / own).resolve() for own in ("model", "tuned")]:
+        if folder.resolve() in [(out / own).resolve() for own in ("model", "tuned", "transformer")]:
             raise UsageError(f"{option} would be overwritten; choose another --out")
         is_published = (folder / "config.json").is_file() or not folder.exists()
         if is_published and not (folder / MANIFEST).exists():

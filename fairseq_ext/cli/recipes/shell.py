@@ -62,7 +62,9 @@ def _read_requests(channel: socket.socket, requests: Requests) -> Iterator[list[
             for name in known.keys() - environment.keys():
                 os.environ.pop(name, None)
             requests.processes.stop_forking()
-        os.environ.update(known := environment)
+        # Only what the script has changed, or it would undo a setting of ours.
+        os.environ.update(environment.items() - (known or {}).items())
+        known = environment
         yield request
 
 
