@@ -7,12 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
+from unittest.mock import patch
 
 from fairseq_ext import Translator
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.translation.engines.int8_search import CTranslate2Engine
 
 _ROUNDS = 5  # taken in turns
 _SINGLE_SENTENCES = 50
@@ -39,6 +42,22 @@ def timed(translate: Translate, batches: list[list[str]]) -> tuple[float, list[s
     start = time.process_time()
     found = [line for batch in batches for line in translate(batch)]
     return (time.process_time() - start) / len(found), found
+
+
+def text_path_share(model: Path, sources: list[str]) -> float:
+    """Measure the CPU time outside the engine's search, tokenising included."""
+    search, searching = CTranslate2Engine.search, 0.0
+
+    def timed_search(*args: Any) -> Any:
+        nonlocal searching
+        start = time.process_time()
+        found = search(*args)
+        searching += time.process_time() - start
+        return found
+
+    with patch.object(CTranslate2Engine, "search", timed_search):
+        each, _ = timed(Translator.load(model, "cpu").translate, [sources])
+    return 1 - searching / (each * len(sources))
 
 
 def main() -> None:
@@ -78,6 +97,7 @@ def main() -> None:
         for name, load in engines.items()
     ]
     print(markdown_table(["engine", "sentences a CPU second", "ratio", "ms for one", "BLEU"], rows))
+    print(f"\nThe text path takes {text_path_share(args.model, sources):.1%} of the int8 time.")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,11 @@ END
 for part in "${parts[@]}"; do
   case $part in
     tuned) options=(--from google-t5/t5-small) ;;
-    student) options=(--teacher "$out/tuned/model" --mono-source "$out/other.en" --epochs 7) ;;
-    scratch) options=() ;;
+    student)
+      options=(--teacher "$out/tuned/model" --mono-source "$out/other.en" --epochs 12 -- --r-drop 0)
+      ;;
+    scratch) options=(--epochs 30) ;;
     speed) speed "$out/tuned" "$out/student" && continue ;;
   esac
-  time fairseq-ext recipe train "${corpus[@]}" "${options[@]}" --out "$out/$part"
+  time fairseq-ext recipe train "${corpus[@]}" --out "$out/$part" "${options[@]}"
 done

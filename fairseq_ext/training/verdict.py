@@ -8,7 +8,8 @@ from dataclasses import dataclass
 _BANDS = {
     45: "is mostly right, and worth post-editing",
     30: "is usually understandable, but each sentence needs checking",
-    15: "gives the gist, with serious errors in most sentences",
+    20: "gives the gist, with serious errors in most sentences",
+    10: "has many of the right words, but its meaning is often lost",
     0: "gets some words right and often invents the rest, so don't rely on it even for the gist",
 }
 _FEW_PAIRS = 200_000
