@@ -99,6 +99,7 @@ def translate(corpus: Path, out: Path) -> None:
     import torch
     import transformers
 
+    from fairseq_ext.modules.precision import has_native_bf16
     from fairseq_ext.pretrained.pieces import load_codec
     from fairseq_ext.translation.engines.int8_search import CTranslate2Engine
     from fairseq_ext.translation.engines.pretrained import PretrainedTokenizer
@@ -145,7 +146,7 @@ def translate(corpus: Path, out: Path) -> None:
         )
 
     report("CTranslate2 int8, uncut", plain, inputs)
-    for dtype in (torch.float32, torch.bfloat16):
+    for dtype in [torch.float32, *[torch.bfloat16] * has_native_bf16(torch.device("cpu"))]:
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(published, dtype=dtype)
         report(f"generate, {dtype}", partial(generate, model), ["one length"])
 

@@ -1,6 +1,7 @@
 """Fine-tunes a translator with transformers' own `Seq2SeqTrainer`, in full or with LoRA.
 
-It prints the target tokens a second, leaving out the first update. Products are in bf16.
+It prints the target tokens a second, leaving out the first update. Products are in bf16 where
+that is native.
 """
 
 import time
@@ -9,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import peft
+import torch
 import transformers
 
 from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.modules.precision import has_native_bf16
 from fairseq_ext.pretrained.hub import fetch
 
 
@@ -42,7 +45,7 @@ def main(args: Namespace) -> None:
         num_train_epochs=args.epochs,
         learning_rate=args.lr,
         warmup_steps=0.1,
-        bf16=True,
+        bf16=has_native_bf16(torch.device("cpu")),
         use_cpu=True,
         save_strategy="no",
         report_to="none",

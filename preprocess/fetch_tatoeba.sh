@@ -14,8 +14,11 @@ fi
 
 work=$(mktemp -d ".$code.XXXXXX")
 trap 'rm -rf "$work"' EXIT
-curl --fail --location --progress-bar --user-agent fairseq-ext --output "$work/pairs.zip" \
-  "${TATOEBA_URL:-https://www.manythings.org/anki}/$code-eng.zip"
+url=${TATOEBA_URL:-https://www.manythings.org/anki}/$code-eng.zip
+if ! curl --fail --location --progress-bar --user-agent fairseq-ext --output "$work/pairs.zip" "$url"; then
+  echo "The download failed. Open $url in a browser, and unpack $code.txt from it here." >&2
+  exit 1
+fi
 python3 -m zipfile --extract "$work/pairs.zip" "$work"
 mv "$work/$code.txt" .
 echo "wrote $code.txt"

@@ -1,5 +1,6 @@
 """Restores the usual letter case of a sentence, and gives the writer's back to its translation."""
 
+import math
 from collections.abc import Callable
 from enum import Enum
 from functools import lru_cache
@@ -7,6 +8,7 @@ from functools import lru_cache
 import regex
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)*+")
+_WRITTEN = regex.compile(r"[\p{L}\p{N}\ufffc]")
 _FIRST_LETTER = regex.compile(r"^\P{L}*+\K\p{Lu}(?=\p{Ll}++\b)")
 # Only these can have unusual case: one that starts low, has a word in capitals or a lone "i",
 # or has no long word in lower case.
@@ -50,7 +52,7 @@ class Truecaser:
 
         def recase(found: regex.Match[str]) -> str:
             word = found[0]
-            is_first = not any(c.isalnum() or c == "\ufffc" for c in sentence[: found.start()][-9:])
+            is_first = not _WRITTEN.search(sentence, max(found.start() - 9, 0), found.start())
             if uninformative or (len(word) > 2 and word.isupper()) or word.split("'")[0] == "i":
                 return self._usual(word, is_first)
             return self._usual(word, True) if is_first and word.islower() else word
@@ -67,10 +69,12 @@ class Truecaser:
         scores = {
             word.upper(): self._log_probability(word.upper()) - _EVIDENCE_OF_A_NAME,
             capitalised: self._log_probability(capitalised) - _EVIDENCE_OF_A_NAME,
-            lower: self._log_probability(lower),
         }
+        if word == lower and max(scores.values()) == -math.inf:
+            return word  # The model knows it in no other case.
+        scores[lower] = self._log_probability(lower)
         best = max(reversed(scores), key=scores.__getitem__)
-        if is_first and best == lower and self._log_probability(capitalised) > -float("inf"):
+        if is_first and best == lower and self._log_probability(capitalised) > -math.inf:
             best = capitalised
         # A name that the model can't read is copied, so it stays as it was written.
         return best if self._can_translate(best if word == lower else capitalised) else word

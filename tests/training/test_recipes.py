@@ -184,6 +184,8 @@ def test_tatoeba_is_fetched_and_unpacked(tmp_path):
     run(ROOT / "preprocess/fetch_tatoeba.sh", cwd=tmp_path, env=mirror)
     assert lines(tmp_path / "cmn.txt") == ["Hi.\t嗨。"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cmn-eng.zip", "cmn.txt"]
+    error = run(ROOT / "preprocess/fetch_tatoeba.sh", "tha", cwd=tmp_path, env=mirror, status=1)
+    assert "tha-eng.zip in a browser" in error
 
 
 def test_the_wheel_holds_the_scripts_and_the_start_up_hook(tmp_path):
