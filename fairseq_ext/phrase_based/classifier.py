@@ -45,7 +45,7 @@ class Classifier:
         test = Examples.load(examples, "test")
         counts = np.zeros((2, self.layout.classes, self.layout.classes))
         predicted = predict(self._model, test.sides)
-        np.add.at(counts, ([0, 1], test.labels.argmax(2), predicted.argmax(2)), 1)
+        np.add.at(counts, (np.array([0, 1]), test.labels.argmax(2), predicted.argmax(2)), 1)
         return counts
 
 
