@@ -11,6 +11,6 @@ corpus=(-s en -t de --lowercase --train "$1/train" --valid "$1/valid" --test "$1
 fairseq-ext recipe train "${corpus[@]}" --out "$2/standard" --merges 8000 --epochs 3 -- \
   --encoder-layers 3 --decoder-layers 3 --encoder-embed-dim 256 --encoder-ffn-embed-dim 1024 \
   --lr 0.006
-fairseq-ext recipe train "${corpus[@]}" --out "$2/default"
+fairseq-ext recipe train "${corpus[@]}" --out "$2/default" --epochs 7
 python "$(dirname "$0")/engines.py" "$2/default/model" "$2"/default/data/test.{en,de} \
   --standard "$2/standard/model"
