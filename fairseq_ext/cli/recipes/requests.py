@@ -132,10 +132,9 @@ class Requests:
 
     def phrase_effort(self, data: str) -> Variables:
         """Set `effort` to what a phrase-based system of this data is worth: full, quick or none."""
-        seconds = 60 * float(self._options.one("minutes") or math.inf)
         systems = 1 + ("--mono" in self._options.given)
         train, valid = (count_tokens(Path(data), split) for split in ("train", "valid"))
-        return {"effort": [phrase_effort(train, valid, seconds / systems)]}
+        return {"effort": [phrase_effort(train, valid, self._seconds / systems)]}
 
     def find_model(self, option: str, name: str) -> Variables:
         """Set `engine` to that of a model folder, or to nothing if `name` must be imported."""
@@ -195,10 +194,14 @@ class Requests:
         finish(self._runner, title, self._systems, classifiers, Flags(options), given)
 
     @property
+    def _seconds(self) -> float:
+        """The whole of `--minutes`, or infinity."""
+        return 60 * float(self._options.one("minutes") or math.inf)
+
+    @property
     def _seconds_left(self) -> float:
         """Of `--minutes`. Earlier stages may overrun, so a tenth of it is always left."""
-        whole = 60 * float(self._options.one("minutes") or math.inf)
-        return max(whole - (time.monotonic() - self._started), whole / 10)
+        return max(self._seconds - (time.monotonic() - self._started), self._seconds / 10)
 
     @property
     def _length(self) -> tuple[int | None, int | None]:
