@@ -80,9 +80,11 @@ logging=(--no-epoch-checkpoints --log-format json --log-interval 20)
 # system in the results. Those with one name are its seeds. A control is never the run's model.
 add_result() { ask add_result "$@"; }
 
-# finish [--beam N] [--lenpen X] [--own-tokens] [--verdict] [--parent MODEL | --phrases MODEL]:
-# exports the system that did best in validation to $out/model, tests each system as its users would
-# run it, and writes the table and the report. A parent or a phrase-based model is scored too, and
-# kept if it validates better. --verdict ends the results with how far to trust the model.
+# add_rival parent|hybrid DATA MODEL: enters a finished model, which is kept if it validates better.
+add_rival() { ask add_rival "$@"; }
+
+# finish [--beam N] [--lenpen X] [--own-tokens] [--verdict]: exports the system that did best in
+# validation to $out/model, tests each system as its users would run it, and writes the table and
+# the report. --verdict ends the results with how far to trust the model.
 # shellcheck disable=SC2120
 finish() { ask finish "$@"; }

@@ -1,19 +1,36 @@
 #!/usr/bin/env bash
-# Trains a translator for any language pair: a small Transformer whose width, regularisation and
-# length of training are chosen from the corpus. The paper preset is Transformer base. A small
-# corpus gets a phrase-based system too, and whichever validates better is kept.
+# Trains a translator for any language pair. It builds a small Transformer, whose width,
+# regularisation and length of training are chosen from the corpus, and for a small corpus a
+# phrase-based hybrid too. Whichever validates better is kept. The paper preset is Transformer base.
 #
 #   --minutes N.N           how long the recipe may take, instead of --epochs or --updates
-#   --mono FILE...          text in the target language, to back-translate and train on too
-#   --from MODEL            fine-tune a model from this recipe, or a Hugging Face translator
+#   --systems hybrid|transformer...  which to build
+#   --mono FILE...          text in the target language
+#   --also L:P...           corpora from other languages, whose targets are used as --mono is
+#   --dictionary P...       word lists, for the hybrid
+#   --encoder NAME_OR_FOLDER  a multilingual sentence encoder, for the hybrid
+#   --both-ways             also train the opposite direction, into the same model folder
+#   --from MODEL            fine-tune a Transformer from this recipe, or a Hugging Face translator
 #   --teacher MODEL         learn from this model's translations, as well as from the corpus
-#   --mono-source FILE...   more text in the source language for the teacher to translate
+#   --mono-source FILE...   text in the source language, for --teacher or --both-ways
 
 source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 at_most_one --minutes --epochs --updates
+at_most_one --both-ways --from
+at_most_one --both-ways --teacher
 [[ $preset == small || -z $minutes$from ]] || fail "--minutes and --from need the small preset"
-! given --mono-source || [[ $teacher ]] || fail "--mono-source needs a --teacher to translate it"
+! given --mono-source || [[ $teacher$both_ways ]] || fail "--mono-source needs a --teacher to translate it"
+builds() { [[ " ${systems[*]} " == *" $1 "* ]]; }
+if given --dictionary || given --encoder; then
+  given --systems || systems=(hybrid transformer)
+  builds hybrid || fail "--dictionary and --encoder are for the hybrid, which --systems leaves out"
+fi
+! builds hybrid || [[ -z $from$teacher ]] || fail "--from and --teacher can't be used with a hybrid"
+if [[ $both_ways ]]; then
+  ask both_ways
+  exit
+fi
 
 beam=4 lenpen=1.5
 teacher_beam=2 # A large teacher takes longer than its student's training.
@@ -54,27 +71,20 @@ train() {
     --seed "$3" --save-dir "$2/checkpoints" "${logging[@]}" "${user_flags[@]}"
 }
 
-smt() { stage fairseq-ext smt "$@"; }
-
-# phrase_system DATA DIR quick|full: builds and tunes one, and exports it to DIR/model. Its
-# language model also reads the text that was back-translated.
-phrase_system() {
-  local tokens=$2/tokens aligning=()
-  [[ $3 == full ]] || aligning=(--quick)
-  smt tokens --data "$1" --out "$tokens"
-  stage "$preprocess/alignments.sh" --src "$tokens/train.src" --tgt "$tokens/train.tgt" \
-    "${aligning[@]}" --out "$2/links"
-  smt tables --src "$tokens/train.src" --tgt "$tokens/train.tgt" --align "$2/links" --out "$2/tables"
-  smt lm "$tokens/train.tgt" "$tokens/mono.tgt" --order 6 --out "$2/lm.arpa"
-  smt config --tables "$2/tables" --lm "$2/lm.arpa" --reordering wbe-msd --stack 20 \
-    --out "$2/moses.ini"
-  smt tune --config "$2/moses.ini" --src "$tokens/valid.src" --tgt "$tokens/valid.tgt" --rounds 4 \
-    --out "$2/tuning"
-  smt export --config "$2/tuning/moses.ini" --data "$1" --out "$2/model"
+# hybrid DATA DIR SHARE [ENCODER [OPTION...]]: builds one in DIR/model, in that share of --minutes.
+hybrid() {
+  local step=(--data "$1" --links "$2/links")
+  ask hybrid_effort "$1" "$3" "${4-}"
+  stage fairseq-ext hybrid align --data "$1" --views "$views" --samplers "$samplers" \
+    --out "$2/links"
+  stage fairseq-ext hybrid context "${step[@]}" --epochs "$passes" ${4:+--encoder "$4"} \
+    --out "$2/context"
+  stage fairseq-ext hybrid build "${step[@]}" --context "$2/context" --rounds "$rounds" "${@:5}" \
+    --out "$2/model"
 }
 
 # What prepare, the planner and the last stages get beyond the usual.
-text=(--copy) planning=() finishing=(--verdict) name=Transformer
+text=(--copy) planning=() name=Transformer
 [[ -z $minutes ]] || ((${#seeds[@]} == 1)) || planning=(--runs ${#seeds[@]})
 languages=(-s "$source_lang" -t "$target_lang")
 
@@ -95,7 +105,7 @@ if [[ $from ]]; then
   fi
   [[ $engine =~ ^(ctranslate2|pretrained)$ ]] ||
     fail "--from takes a Hugging Face translator, or a Transformer such as DIR/transformer"
-  text=(--from "$from") planning+=(--from "$from") finishing+=(--parent "$from") name=fine-tuned
+  text=(--from "$from") planning+=(--from "$from") name=fine-tuned
 fi
 
 # 2. With --teacher, have it translate the corpus's sources and those of --mono-source.
@@ -104,31 +114,35 @@ if [[ $teacher ]]; then
   real=$out/teacher/parallel sentences=$out/teacher/mono.txt
   prepare "$real" "${text[@]}"
   ask read_sentences "$sentences" "$real" source "$source_encoding" "${mono_source[@]}"
-  ask translate "$out/teacher/pairs.jsonl" "$teacher" "$sentences" \
-    "$source_lang" "$target_lang" $teacher_beam 0.5
+  ask translate "$out/teacher/pairs.jsonl" "$teacher" "$source_lang" "$target_lang" \
+    $teacher_beam 0.5 "$sentences"
   made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
 fi
 
-# 3. With --mono, build the opposite direction, and back-translate the text with it. On a small
-# corpus a phrase-based system is more faithful than a network, and far quicker to build.
-if given --mono; then
+# 3. Read the text in the target language. For the Transformer, build the opposite direction and
+# back-translate it. On a small corpus a hybrid is more faithful at that, and far quicker to build.
+data=$out/data texts=()
+if given --systems && ! builds transformer; then
+  prepare "$data" "${text[@]}"
+  ask read_target_texts "$out/mono" "$data" "$target_encoding"
+elif given --mono || given --also; then
   reverse=$out/reverse real=$out/reverse/parallel
   prepare "$real" "${text[@]}"
-  ask read_sentences "$reverse/mono.txt" "$real" target "$target_encoding" "${mono[@]}"
+  ask read_target_texts "$out/mono" "$real" "$target_encoding"
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
-  ask phrase_effort "$reverse/data"
-  if [[ $effort != none ]]; then
-    phrase_system "$reverse/data" "$reverse" quick
+  ask suits_hybrid "$reverse/data"
+  if [[ $is_small ]]; then
+    hybrid "$reverse/data" "$reverse" 0.1
   else
     plan "$reverse/data" "$reverse" --share 0.3
     train "$reverse/data" "$reverse" "${seeds[0]}"
     stage fairseq-ext export "$reverse/checkpoints/checkpoint_best.pt" --data "$reverse/data" \
       --lenpen $lenpen --out "$reverse/model"
   fi
-  ask translate "$reverse/pairs.jsonl" "$reverse/model" "$reverse/mono.txt" \
-    "$target_lang" "$source_lang" $beam 0.2
+  ask translate "$reverse/pairs.jsonl" "$reverse/model" "$target_lang" "$source_lang" \
+    $beam 0.15 "${texts[@]}"
   made+=(--synthetic "$reverse/pairs.jsonl")
 fi
 
@@ -146,29 +160,39 @@ if [[ $from ]]; then
   fi
 fi
 
-# 5. Prepare the corpus. Unless the user has shaped the Transformer's run, build it a rival.
-data=$out/data phrases=$out/phrases effort=none
+# 5. Prepare the corpus. Unless the user has shaped the Transformer's run, a small one gets both.
 prepare "$data" "${text[@]}" "${made[@]}"
-if [[ $preset == small && -z $from$teacher$epochs$updates${user_flags[*]} ]] && ! given --seeds; then
-  ask phrase_effort "$data"
-fi
-if [[ $effort != none ]]; then
-  phrase_system "$data" "$phrases" $effort
-  finishing+=(--phrases "$phrases/model")
+if ((${#systems[@]} == 0)); then
+  systems=(transformer)
+  ask suits_hybrid "$data"
+  if [[ $is_small && $preset == small && -z $from$teacher$epochs$updates${user_flags[*]} ]]; then
+    given --seeds || systems+=(hybrid)
+  fi
 fi
 
-# 6. Train with each seed, and search the test set with the best checkpoint, unless that is large.
-plan "$data" "$out" "${planning[@]}"
-for seed in "${seeds[@]}"; do
-  seed_folder "$out" "$seed"
-  train "$data" "$dir" "$seed"
-  [[ $engine == pretrained ]] ||
-    stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
-      --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
-      --max-tokens 2000 --beam $beam --lenpen $lenpen
-  add_result neural $name "$data" "$dir"
-done
+# 6. Build the hybrid.
+if builds hybrid; then
+  if builds transformer; then share=0.3; else share=0.9; fi
+  hybrid "$data" "$out/hybrid" $share "$encoder" \
+    --mono "${texts[@]}" --dictionary "${dictionary[@]}"
+  add_rival hybrid "$data" "$out/hybrid/model"
+fi
+[[ -z $from ]] || add_rival parent "$data" "$from"
 
-# 7. Export the model, and score it as `translate` runs it. A parent or a phrase-based system that
-# validates better is kept instead.
-finish --beam $beam --lenpen $lenpen "${finishing[@]}"
+# 7. Train with each seed, and search the test set with the best checkpoint, unless that is large.
+if builds transformer; then
+  plan "$data" "$out" "${planning[@]}"
+  for seed in "${seeds[@]}"; do
+    seed_folder "$out" "$seed"
+    train "$data" "$dir" "$seed"
+    [[ $engine == pretrained ]] ||
+      stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
+        --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
+        --max-tokens 2000 --beam $beam --lenpen $lenpen
+    add_result neural $name "$data" "$dir"
+  done
+fi
+
+# 8. Export the model, and score it as `translate` runs it. A parent or a hybrid that validates
+# better is kept instead.
+finish --beam $beam --lenpen $lenpen --verdict

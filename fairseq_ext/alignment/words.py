@@ -11,38 +11,35 @@ Sentences = Sequence[Sequence[str]]
 Link = tuple[int, int]
 
 _LEAST_PROBABILITY = 0.01
-_QUICK_ITERATIONS = 4, 4, 8  # of IBM model 1, the HMM, and the HMM with fertility
 
 
 def align(
-    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1, quick: bool = False
+    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1, samplers: int = 3
 ) -> list[list[Link]]:
     """eflomal (Östling and Tiedemann, 2016) in both directions, joined by grow-diag-final-and.
 
-    A pair with an empty side, or with over 1,024 words on one, gets no links. `quick` draws
-    a tenth as many samples.
+    A pair with an empty side, or with over 1,024 words on one, gets no links. The links are the
+    mean of so many `samplers`, and the time grows with their number.
     """
     from joblib import Parallel, delayed
 
     # A repeatable run of Thot has one thread, so each direction gets a process.
     directions = Parallel(min(cores, 2))(
-        delayed(_align_one_way)(*sides, seed, quick)
+        delayed(_align_one_way)(*sides, seed, samplers)
         for sides in [(sources, targets), (targets, sources)]
     )
     return list(map(_symmetrize, *directions, strict=True))
 
 
 def _align_one_way(
-    sources: Sentences, targets: Sentences, seed: int, quick: bool
+    sources: Sentences, targets: Sentences, seed: int, samplers: int
 ) -> list[list[int]]:
     """For each target word, the position of its source word counted from 1, or 0 for none."""
     model = EflomalAlignmentModel()
     model.seed = seed
     model.deterministic = True
     model.emit_training_alignments = True
-    if quick:
-        model.num_samplers, model.auto_iterations = 1, False
-        model.set_iterations(*_QUICK_ITERATIONS)
+    model.num_samplers = samplers
     _start(model, sources, targets)
     _train(model, model.scheduled_iterations)
     return [model.get_training_alignment(n)[1].to_list() for n in range(len(sources))]

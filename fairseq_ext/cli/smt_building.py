@@ -34,7 +34,6 @@ def _align(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--links", type=Path, metavar="FILE", help="check and use these Pharaoh links instead"
     )
-    parser.add_argument("--quick", action="store_true", help="take a tenth of the time")
     add_seed(parser)
     add_path(parser, "--out", "FILE")
     parser.set_defaults(run=_write_links)
@@ -51,7 +50,7 @@ def _write_links(args: Namespace) -> None:
     if args.links:
         links = read_links(args.links, *sides)
     else:
-        links = align(*sides, args.seed, default_cores(), args.quick)
+        links = align(*sides, args.seed, default_cores())
     write_links(args.out, links)
     print(counted(sum(map(len, links)), "link"), "in", counted(len(links), "sentence pair"))
 

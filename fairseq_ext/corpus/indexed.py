@@ -95,6 +95,12 @@ def read_sizes(prefix: Path) -> NDArray[np.int32]:
     return np.frombuffer(content, "<i4", sentences, len(_INDEX_HEADER) + 8)
 
 
+def read_dataset(prefix: Path) -> list[NDArray[np.int32]]:
+    """Read each sentence of a dataset, without its end-of-sentence mark."""
+    sentences = np.split(np.fromfile(f"{prefix}.bin", "<i4"), read_sizes(prefix).cumsum()[:-1])
+    return [sentence[:-1] for sentence in sentences]
+
+
 def write_dictionary(path: Path, vocabulary: dict[str, int]) -> None:
     write_lines(path, (f"{token} {count}" for token, count in vocabulary.items()))
 

@@ -1,7 +1,7 @@
 """Reads monolingual text, without anything that would give a reference away."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairseq_ext.corpus.repairing import BLOCK_LINES, repair_lines
@@ -14,7 +14,12 @@ from fairseq_ext.text.sentences import has_words, split_sentences
 
 
 def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> list[str]:
-    """Read lines of the target language, normalised and repaired as `prepare` does, each once.
+    """Read the `usable_lines` of some files."""
+    return usable_lines(((path, read_lines(path, encoding)) for path in paths), data)
+
+
+def usable_lines(texts: Iterable[tuple[Path, list[str]]], data: TextCodec) -> list[str]:
+    """Return lines of the target language, normalised and repaired as `prepare` does, each once.
 
     Left out are lines in another script, and those that share a column or a sentence with a
     validation or test reference of the data, whatever its letter case and spaces.
@@ -31,8 +36,8 @@ def read_monolingual(paths: Sequence[Path], data: TextCodec, encoding: str) -> l
     references = (read_lines(data.text_file(name, data.target)) for name in ("valid", "test"))
     held_out = {part for lines in references for line in lines for part in parts(line)}
     kept: list[str] = []
-    for path in paths:
-        lines = in_script_of(language, list(filter(has_words, read_lines(path, encoding))))
+    for path, raw in texts:
+        lines = in_script_of(language, list(filter(has_words, raw)))
         if not lines:
             raise InputError(f"{path} holds no text")
         own = [line for line in lines if not language.is_wrong_script(line)]

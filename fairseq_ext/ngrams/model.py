@@ -4,8 +4,8 @@ with the conventions of KenLM."""
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
-from typing import NamedTuple, Self
+from itertools import chain, repeat, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,36 +49,19 @@ class NgramModel:
         return _number(self.words)
 
     @classmethod
-    def estimate(cls, sentences: Sequence[Sequence[str]], order: int) -> Self:
-        """Estimate a model of this order from tokenised sentences.
-
-        p(w | h) = (c(hw) - D) / c(h) + γ(h) p(w | h without its first word), down to a uniform
-        distribution, where γ(h) is the share of h's count that the discounts D took.
-        """
-        if not sentences:
-            raise InputError("a language model needs at least one sentence")
-        words = list(dict.fromkeys(chain(MARKERS, chain.from_iterable(sentences))))
-        tokens = _flatten(sentences, _number(words))
-
-        levels: list[Level] = []
-        shorter = np.array([1 / (len(words) - 1)])  # <s> is never predicted
-        for keys, suffixes, counts in _count(tokens, len(words), order):
-            histories = keys // len(words)
-            discounts = _discounts(counts)[counts.clip(max=3)]
-            totals = np.bincount(histories, counts, len(shorter))
-            taken = np.bincount(histories, discounts, len(shorter))
-            gammas = np.divide(taken, totals, out=np.ones(len(totals)), where=totals > 0)
-            if levels:
-                levels[-1].backoffs[:] = np.log10(gammas)
-            own = (counts - discounts) / totals[histories]
-            shorter = own + gammas[histories] * shorter[suffixes]
-            logs = np.log10(shorter).astype(np.float32)
-            levels.append(Level(keys, logs, np.zeros_like(logs)))
-        levels[0].log_probabilities[START] = 0
-        return cls(words, levels)
+    def estimate(cls, sentences: Sequence[Sequence[str]], order: int) -> NgramModel:
+        """Estimate a model of this order from tokenised sentences."""
+        return NgramCounts([sentences], order).smooth(0)
 
     def log_probabilities(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.float64]:
         """Return log10 p of each sentence, its `</s>` included."""
+        scores, lengths = self.token_scores(sentences)
+        return np.add.reduceat(scores, lengths.cumsum() - lengths)
+
+    def token_scores(
+        self, sentences: Sequence[Sequence[str]]
+    ) -> tuple[NDArray[np.float64], Indices]:
+        """Return log10 p of each word and `</s>` in turn, and how many each sentence has."""
         tokens = _flatten(sentences, self.numbers)
         starts = tokens == START
         scores = self.levels[0].log_probabilities[tokens].astype(np.float64)
@@ -88,8 +71,71 @@ class NgramModel:
             scores[histories >= 0] += below.backoffs[histories[histories >= 0]]
             places = level.find(histories * len(self.words) + tokens)
             scores[places >= 0] = level.log_probabilities[places[places >= 0]]
-        scores[starts] = 0
-        return np.add.reduceat(scores, np.flatnonzero(starts))
+        return scores[~starts], np.diff(np.flatnonzero(starts), append=len(tokens)) - 1
+
+
+class Counted(NamedTuple):
+    """The n-grams of one length, in all the texts."""
+
+    keys: Indices  # as in a `Level`
+    suffixes: Indices  # each one's place in the level below, once its first word is gone
+    seen: NDArray[np.int32]  # texts × n-grams
+
+
+class NgramCounts:
+    """Counts the n-grams of several texts, so that the models of all list the same ones."""
+
+    def __init__(self, texts: Sequence[Sequence[Sequence[str]]], order: int) -> None:
+        if not all(texts):
+            raise InputError("a language model needs at least one sentence")
+        self.words = list(dict.fromkeys(chain(MARKERS, *map(chain.from_iterable, texts))))
+        size, numbers = len(self.words), _number(self.words)
+        parts = [_flatten(text, numbers) for text in texts]
+        tokens, borders = np.concatenate(parts), np.cumsum(list(map(len, parts)))[:-1]
+
+        def tally(places: Indices, borders: Indices, size: int) -> NDArray[np.int32]:
+            counts = [np.bincount(own, minlength=size) for own in np.split(places, borders)]
+            return np.array(counts, np.int32)
+
+        self.levels = [Counted(np.arange(size), np.zeros(size, int), tally(tokens, borders, size))]
+        self.levels[0].seen[:, START] = 0
+        places, ends = tokens.copy(), np.arange(len(tokens))
+        for _ in range(1, order):
+            ends = ends[tokens[ends] != END] + 1
+            keys, inverse = np.unique(places[ends - 1] * size + tokens[ends], return_inverse=True)
+            suffixes = np.empty_like(keys)
+            suffixes[inverse] = places[ends]
+            places[ends] = inverse
+            seen = tally(inverse, ends.searchsorted(borders), len(keys))
+            self.levels.append(Counted(keys, suffixes, seen))
+
+    def smooth(self, text: int) -> NgramModel:
+        """Estimate one text's model.
+
+        p(w | h) = (c(hw) - D) / c(h) + γ(h) p(w | h without its first word), down to a uniform
+        distribution, where γ(h) is the share of h's count that the discounts D took. Below the top
+        level, c counts the different words seen before an n-gram, unless it begins a sentence.
+        """
+        levels: list[Level] = []
+        shorter = np.array([1 / (len(self.words) - 1)])  # <s> is never predicted
+        for (keys, suffixes, seen), longer in zip_longest(self.levels, self.levels[1:]):
+            counts = seen[text]
+            if longer:
+                before = np.bincount(longer.suffixes[longer.seen[text] > 0], minlength=len(keys))
+                counts = np.where(before, before, counts)
+            histories = keys // len(self.words)
+            discounts = _discounts(counts)[counts.clip(max=3)]
+            totals = np.bincount(histories, counts, len(shorter))
+            taken = np.bincount(histories, discounts, len(shorter))
+            gammas = np.divide(taken, totals, out=np.ones(len(totals)), where=totals > 0)
+            if levels:
+                levels[-1].backoffs[:] = np.log10(gammas)
+            own = (counts - discounts) / totals.clip(min=1)[histories]
+            shorter = own + gammas[histories] * shorter[suffixes]
+            logs = np.log10(shorter).astype(np.float32)
+            levels.append(Level(keys, logs, np.zeros_like(logs)))
+        levels[0].log_probabilities[START] = 0
+        return NgramModel(self.words, levels)
 
 
 def _number(words: list[str]) -> dict[str, int]:
@@ -103,31 +149,6 @@ def _flatten(sentences: Sequence[Sequence[str]], numbers: dict[str, int]) -> Ind
     ends = np.cumsum(lengths)
     edges = np.column_stack([ends - lengths, ends]).ravel()
     return np.insert(np.fromiter(known, np.int64), edges, np.tile([START, END], len(sentences)))
-
-
-def _count(tokens: Indices, size: int, order: int) -> list[tuple[Indices, Indices, Indices]]:
-    """Count the n-grams. For each level, return its keys, each n-gram's place in the level below
-    once its first word is gone, and its count.
-
-    Below the top level an n-gram counts the different words seen before it, unless it begins
-    a sentence.
-    """
-    counts = np.bincount(tokens[tokens != START], minlength=size)
-    levels = [(np.arange(size), np.zeros(size, np.int64), counts)]
-    places = tokens.copy()
-    ends = np.arange(len(tokens))
-    for _ in range(1, order):
-        ends = ends[tokens[ends] != END] + 1
-        keys, inverse, counts = np.unique(
-            places[ends - 1] * size + tokens[ends], return_inverse=True, return_counts=True
-        )
-        suffixes = np.empty_like(keys)
-        suffixes[inverse] = places[ends]
-        places[ends] = inverse
-        continued, continuations = np.unique(suffixes, return_counts=True)
-        levels[-1][2][continued] = continuations
-        levels.append((keys, suffixes, counts))
-    return levels
 
 
 def _discounts(counts: Indices) -> NDArray[np.float64]:

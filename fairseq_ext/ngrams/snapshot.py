@@ -3,8 +3,10 @@
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.ngrams.model import IMPOSSIBLE, MARKERS, Level, NgramModel
@@ -17,10 +19,8 @@ def snapshot_of(path: Path) -> Path:
 
 def write_snapshot(model: NgramModel, path: Path) -> None:
     """Save `model` beside its ARPA file, for `read_arpa` to use while that file is unchanged."""
-    words = np.frombuffer("\n".join(model.words).encode(), np.uint8)
-    columns = (column for level in model.levels for column in level)
     with replacing(snapshot_of(path)) as partial, partial.open("wb") as stream:
-        np.savez(stream, _checksum(path), words, *columns)
+        np.savez(stream, _checksum(path), *to_arrays(model))
 
 
 def read_snapshot(path: Path) -> NgramModel | None:
@@ -29,12 +29,22 @@ def read_snapshot(path: Path) -> NgramModel | None:
     with suppress(InputError), loading(str(snapshot)), np.load(snapshot) as stored:
         if sum(member.file_size for member in stored.zip.infolist()) > snapshot.stat().st_size:
             return None  # Ours are not compressed, and this could unpack to any size.
-        checksum, words, *columns = stored.values()
+        checksum, *arrays = stored.values()
         if checksum == _checksum(path):
-            levels = [Level(*columns[start : start + 3]) for start in range(0, len(columns), 3)]
-            model = NgramModel(words.tobytes().decode().split("\n"), levels)
-            return model if _is_sound(model) else None
+            return from_arrays(*arrays)
     return None
+
+
+def to_arrays(model: NgramModel) -> list[NDArray[Any]]:
+    words = np.frombuffer("\n".join(model.words).encode(), np.uint8)
+    return [words, *(column for level in model.levels for column in level)]
+
+
+def from_arrays(words: NDArray[Any], *columns: NDArray[Any]) -> NgramModel | None:
+    """Undo `to_arrays`, or return None if no model could have given these."""
+    levels = [Level(*columns[start : start + 3]) for start in range(0, len(columns), 3)]
+    model = NgramModel(words.tobytes().decode().split("\n"), levels)
+    return model if _is_sound(model) else None
 
 
 def _is_sound(model: NgramModel) -> bool:

@@ -12,7 +12,7 @@ from fairseq_ext.phrase_based.config import Config, format_feature
 from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.derivations import best_paths, path_features
 from fairseq_ext.phrase_based.options import WINDOW, Models, Offer
-from fairseq_ext.phrase_based.search import EMPTY, Settings, search
+from fairseq_ext.phrase_based.search import EMPTY, NO_ORDER, Settings, search
 
 _BATCH_SENTENCES = 2000  # that share the work of ranking options
 _FIRST_ROOM = 1 << 12
@@ -81,7 +81,7 @@ class Decoder:
 
     def _decode(self, offer: Offer, settings: Settings, chart: Array) -> Derivations:
         lm = self._models.automaton
-        pool, complete = search(chart, offer.options, lm, settings)
+        pool, complete = search(chart, NO_ORDER, offer.options, lm, settings)
         totals, paths = best_paths(pool, complete, settings.derivations, len(chart))
         steps = pool[paths[:, ::-1]]
         sizes = (paths != EMPTY).sum(axis=1).tolist()

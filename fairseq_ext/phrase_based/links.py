@@ -1,22 +1,21 @@
 """Reads and writes word links in the Pharaoh format: `0-0 1-2`, source position first."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from pathlib import Path
 
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import writing_text
-from fairseq_ext.phrase_based.corpus import Sentence
 
 Links = list[tuple[int, int]]
 
 _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
-def read_links(path: Path, sources: Sequence[Sentence], targets: Sequence[Sentence]) -> list[Links]:
+def read_links(path: Path, sources: Sequence[Sized], targets: Sequence[Sized]) -> list[Links]:
     lines = read_lines(path)
-    if any(sources[len(lines) :]) or any(map(str.strip, lines[len(sources) :])):
+    if any(map(len, sources[len(lines) :])) or any(map(str.strip, lines[len(sources) :])):
         found, pairs = counted(len(lines), "line"), counted(len(sources), "sentence pair")
         raise InputError(f"{path} has {found} for {pairs}")
     lines += [""] * (len(sources) - len(lines))

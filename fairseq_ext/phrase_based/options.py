@@ -10,7 +10,7 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import MAX_MODEL_BYTES, check_size
 from fairseq_ext.ngrams.arpa import read_arpa
 from fairseq_ext.ngrams.model import UNKNOWN
-from fairseq_ext.phrase_based.automaton import build_automaton, score_alone
+from fairseq_ext.phrase_based.automaton import Automaton, build_automaton, score_alone
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.config import Config, Reordering
 from fairseq_ext.phrase_based.corpus import Sentence
@@ -38,6 +38,16 @@ class Options(NamedTuple):
     costs: Array  # the same, weighted
     bounds: Array  # `ceilings` and the best of the "previous" costs
     next_kinds: Array  # equal for options whose "next" values are equal
+
+
+class Candidates(NamedTuple):
+    """All the translations of some source phrases, before the worst are dropped."""
+
+    owners: Array  # the number of each one's source phrase, ascending
+    word_starts: Array
+    words: Array
+    features: Array
+    reordering: Array
 
 
 class Offer(NamedTuple):
@@ -88,42 +98,19 @@ class Models:
         sizes = np.fromiter(map(len, groups), np.int64)
         owners = np.repeat(np.arange(len(groups)), sizes)
 
-        word_starts, _, *by_word = self._score_words(texts)
-        alone, most = (np.add.reduceat(values, word_starts[:-1]) for values in by_word)
-        features = np.column_stack(
-            [-np.diff(word_starts), np.ones(len(rows)), self._scores[rows], _FLOOR * (rows < 0)]
+        starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
+        numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
+        candidates = Candidates(
+            owners,
+            starts,
+            np.fromiter(numbers, np.int32, starts[-1]),
+            np.column_stack(
+                [-np.diff(starts), np.ones(len(rows)), self._scores[rows], _FLOOR * (rows < 0)]
+            ),
+            self._rules[self._rule_of_row[rows]],
         )
-        reordering = self._rules[self._rule_of_row[rows]]
-
-        weights = config.weight_vector
-        shape = self._rules.shape[1:]
-        costs = reordering * weights[: 2 * shape[1]].reshape(shape)
-        scores = features @ weights[-features.shape[1] :]
-        (lm_weight,) = config.by_feature(weights)["LM0"]
-        estimates = scores + lm_weight * alone
-        ceilings = scores + lm_weight * most
-        bounds = ceilings + (costs[:, PREVIOUS].max(axis=1) if shape[1] else 0)
-
-        ranked = np.lexsort([-estimates, owners])
-        ranks = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        kept = ranked[ranks < (config.table_limit or len(rows))]
-        kept = kept[np.lexsort([-bounds[kept], owners[kept]])]
-        texts = [texts[number] for number in kept.tolist()]
-        word_starts, words, _, word_ceilings = self._score_words(texts)
-        options = Options(
-            firsts=np.searchsorted(owners[kept], np.arange(len(groups) + 1)),
-            estimates=estimates[ranked[ranks == 0]],
-            word_starts=word_starts,
-            words=words,
-            word_ceilings=word_ceilings,
-            features=features[kept],
-            ceilings=ceilings[kept],
-            reordering=reordering[kept],
-            costs=costs[kept],
-            bounds=bounds[kept],
-            next_kinds=_number_rows(reordering[kept, NEXT]),
-        )
-        return Offer(options, texts, charts)
+        options, kept = rank(candidates, config.weight_vector, self.automaton, config.table_limit)
+        return Offer(options, [texts[number] for number in kept.tolist()], charts)
 
     def _chart(self, sentence: Sentence, longest: int, phrases: dict[str, int]) -> Array:
         """Number a sentence's source phrases and unknown words, adding new ones to `phrases`."""
@@ -135,13 +122,49 @@ class Models:
                     chart[start, length - 1] = phrases.setdefault(phrase, len(phrases))
         return chart
 
-    def _score_words(self, texts: list[str]) -> tuple[Array, Array, Array, Array]:
-        """Return where each text starts, its words' numbers, and their `score_alone`."""
-        starts = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
-        numbers = map(self._word_numbers.get, " ".join(texts).split(" "), repeat(UNKNOWN))
-        words = np.fromiter(numbers, np.int32, starts[-1])
-        alone, ceilings = score_alone(self.automaton, starts, words)
-        return starts, words, alone, ceilings
+
+def rank(
+    candidates: Candidates, weights: Array, lm: Automaton, limit: int
+) -> tuple[Options, Array]:
+    """Keep each source phrase's `limit` best candidates, or all if it is 0. Returns their numbers.
+
+    `weights` are for reordering, distortion and the language model, and end with the candidates'.
+    """
+    owners, starts, words, features, reordering = candidates
+    word_scores, word_ceilings = score_alone(lm, starts, words)
+    alone, most = (np.diff(np.append(0, v.cumsum())[starts]) for v in (word_scores, word_ceilings))
+    classes = reordering.shape[2]
+    costs = reordering * weights[: 2 * classes].reshape(2, classes)
+    scores = features @ weights[-features.shape[1] :]
+    lm_weight = weights[2 * classes + 1]
+    estimates, ceilings = scores + lm_weight * alone, scores + lm_weight * most
+    bounds = ceilings + (costs[:, PREVIOUS].max(axis=1) if classes else 0)
+
+    ranked = np.lexsort([-estimates, owners])
+    ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    kept = ranked[ranks < (limit or len(owners))]
+    kept = kept[np.lexsort([-bounds[kept], owners[kept]])]
+    word_starts, places = spread(starts[kept], starts[kept + 1])
+    options = Options(
+        firsts=np.searchsorted(owners[kept], np.arange(owners.max(initial=-1) + 2)),
+        estimates=estimates[ranked[ranks == 0]],
+        word_starts=word_starts,
+        words=words[places],
+        word_ceilings=word_ceilings[places],
+        features=features[kept],
+        ceilings=ceilings[kept],
+        reordering=reordering[kept],
+        costs=costs[kept],
+        bounds=bounds[kept],
+        next_kinds=_number_rows(reordering[kept, NEXT]),
+    )
+    return options, kept
+
+
+def spread(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """List the numbers of some ranges in turn. First return where each range begins among them."""
+    firsts = np.append(0, np.cumsum(stops - starts, dtype=np.int64))
+    return firsts, np.arange(firsts[-1]) + np.repeat(starts - firsts[:-1], stops - starts)
 
 
 def _join(pairs: Array, table: Reordering | None) -> tuple[Array, Array]:
@@ -174,5 +197,7 @@ def _log(probabilities: Array) -> Array:
 
 
 def _number_rows(table: Array) -> Array:
-    numbers: dict[tuple[float, ...], int] = {}
-    return np.array([numbers.setdefault(tuple(row), len(numbers)) for row in table.tolist()], int)
+    if not table.size:
+        return np.zeros(len(table), np.int64)
+    rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
+    return np.unique(rows, return_inverse=True)[1]

@@ -55,8 +55,23 @@ class Settings(NamedTuple):
     room: int  # hypotheses that a stack may add before it needs more memory: a power of 2
 
 
+class Order(NamedTuple):
+    """What one sentence's own words add to the score of each order of translating them."""
+
+    #: [stop, start]: for going from a phrase that stops there to one that starts there.
+    jumps: Array
+    #: [i, j]: for translating all the words up to i while word j is still to come.
+    precedences: Array
+
+
+NO_ORDER = Order(np.zeros((0, 0)), np.zeros((0, 0)))
+#: Precedences are 0 between words that are further apart than this.
+REACH = 12
+
+
 class _Sentence(NamedTuple):
     chart: Array
+    order: Order
     futures: Array  # [start, stop]: the estimate for translating that span
     memo: Array  # recent language-model scores, by state and word
 
@@ -74,12 +89,12 @@ class _Stack(NamedTuple):
 
 @compiled
 def search(
-    chart: Array, options: Options, lm: Automaton, settings: Settings
+    chart: Array, order: Order, options: Options, lm: Automaton, settings: Settings
 ) -> tuple[Array, Array]:
     """Search for one sentence. Return all hypotheses, and the places of the complete ones."""
     length = len(chart)
     memo = np.zeros(_MEMO_SLOTS, _MEMO)
-    sentence = _Sentence(chart, _estimate_spans(chart, options.estimates), memo)
+    sentence = _Sentence(chart, order, _estimate_spans(chart, options.estimates), memo)
     room = settings.room
     pool, slots = np.zeros(1, HYPOTHESIS), np.zeros(2 * room, np.int32)
     pool[EMPTY].future, pool[EMPTY].state = sentence.futures[0, length], first_state(lm)
@@ -187,6 +202,9 @@ def _extend(
     shared = old.score - settings.distortion_weight * abs(start - old.stop)
     if classes and place != EMPTY:
         shared += options.costs[old.option, NEXT, label]
+    if len(sentence.order.jumps):
+        jump, precedence = order_scores(old, start, stop, sentence.order)
+        shared += jump + precedence
     gap, window = widen(old.gap), old.window | span
     while window & 1:
         gap, window = gap + 1, window >> 1
@@ -225,6 +243,17 @@ def orientation(old: Any, start: int, stop: int, classes: int) -> int:
     if stop == old.start:
         return SWAP
     return RIGHT if classes > RIGHT and start > old.stop else DISCONTINUOUS
+
+
+@inner
+def order_scores(old: Any, start: int, stop: int, order: Order) -> tuple[float, float]:
+    """Score the jump from `old` to a span, and the span's coming before the words still left."""
+    length = order.precedences.shape[1]
+    precedence = 0.0
+    for word in range(old.gap, min(stop + REACH, length)):
+        if not (start <= word < stop or old.window >> word - old.gap & 1):
+            precedence += order.precedences[stop, word] - order.precedences[start, word]
+    return order.jumps[old.stop, start], precedence
 
 
 @inner

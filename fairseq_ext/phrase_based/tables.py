@@ -27,11 +27,11 @@ def write_tables(
 ) -> int:
     """Write the tables to the folder `out`, and return the number of different phrase pairs."""
     with writing_folder(out, "tables") as folder:
-        pairs = _Pairs(sources, targets, links)
+        pairs = PhrasePairs(sources, targets, links)
         write_lines(folder / "lex.e2f", pairs.lexicons[0].lines)
         write_lines(folder / "lex.f2e", pairs.lexicons[1].lines)
         for model, counts in zip(MODELS, pairs.orientations, strict=True):
-            overall = format_default_scores(_smooth(counts.sum(axis=0)))
+            overall = format_default_scores(smooth(counts.sum(axis=0)))
             write_lines(folder / f"default-scores.{model}", [overall])
 
         with ExitStack() as stack:
@@ -45,13 +45,13 @@ def write_tables(
     return len(pairs)
 
 
-class _Pairs:
+class PhrasePairs:
     """The different phrase pairs of a corpus, in the order of their rows, with their counts."""
 
     def __init__(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], links: Sequence[Links]
     ) -> None:
-        source, target = self._sides = Side(sources), Side(targets)
+        source, target = self.sides = Side(sources), Side(targets)
         found, places = _extract_corpus(source, target, links)
         self.lexicons = [
             estimate_lexicon(source, target, places[:, 0], places[:, 1]),
@@ -59,7 +59,15 @@ class _Pairs:
         ]
         f, e = source.rank(found.spans[:, 0]), target.rank(found.spans[:, 1])
         _, first, pairs, counts = np.unique(f * (e.max() + 1) + e, True, True, True)
-        self._counts = np.column_stack([np.bincount(e)[e[first]], np.bincount(f)[f[first]], counts])
+        #: The number of each pair's source phrase, and of its target phrase.
+        self.phrase_numbers = f[first], e[first]
+        #: For each side, whether each word of the corpus has a link.
+        self.linked = [
+            np.bincount(places[:, n], minlength=len(side.tokens)) > 0
+            for n, side in enumerate(self.sides)
+        ]
+        #: c(e), c(f) and c(f, e).
+        self.counts = np.column_stack([np.bincount(e)[e[first]], np.bincount(f)[f[first]], counts])
         #: For each model: pairs × directions × classes.
         self.orientations = [
             _tally(pairs, found.labels[:, model], classes)
@@ -70,21 +78,22 @@ class _Pairs:
         inner_links = list(map(pattern_links, patterns.tolist()))
         # Each lexical weight has its own choice of occurrence. The target's gives the links.
         chosen = [_most_frequent(pairs, _tie_ranks(inner_links, side)[kinds]) for side in (0, 1)]
-        self._spans = [found.spans[chosen[side], side] for side in (0, 1)]
+        #: For each side, where in the corpus each pair's phrase starts and stops.
+        self.spans = [found.spans[chosen[side], side] for side in (0, 1)]
         self._links = np.array(list(map(format_links, inner_links)), object)[kinds[chosen[1]]]
 
     def __len__(self) -> int:
-        return len(self._counts)
+        return len(self.counts)
 
     def phrases(self, block: slice) -> tuple[list[str], list[str]]:
-        source, target = self._sides
-        return source.phrases(self._spans[0][block]), target.phrases(self._spans[1][block])
+        source, target = self.sides
+        return source.phrases(self.spans[0][block]), target.phrases(self.spans[1][block])
 
     def fields(self, block: slice) -> Iterator[list[str]]:
         """Yield what follows the phrases in the phrase table, and then in each reordering table."""
-        counts = self._counts[block]
+        counts = self.counts[block]
         given_e, given_f = (counts[:, 2:] / counts[:, :2]).T
-        lex_f, lex_e = (self.lexicons[side].weights(self._spans[side][block]) for side in (0, 1))
+        lex_f, lex_e = (self.lexicons[side].weights(self.spans[side][block]) for side in (0, 1))
         # Moses prints these from single precision, which can decide the sixth digit.
         scores = format_values(np.stack([given_e, lex_f, given_f, lex_e], 1, dtype=np.float32))
         yield [
@@ -94,7 +103,7 @@ class _Pairs:
             )
         ]
         for orientations in self.orientations:
-            yield format_values(_smooth(orientations[block]))
+            yield format_values(smooth(orientations[block]))
 
 
 def _extract_corpus(
@@ -122,7 +131,7 @@ def _tally(pairs: Array, labels: Array, classes: int) -> Array:
     return counts
 
 
-def _smooth(counts: Array) -> Array:
+def smooth(counts: Array) -> Array:
     return (counts + SMOOTHING) / (counts + SMOOTHING).sum(axis=-1, keepdims=True)
 
 

@@ -12,9 +12,9 @@ from fairseq_ext.text.codec import SideCodec, TextCodec
 def write_tokens(data: Path, monolingual: Sequence[Path], out: Path, encoding: str) -> int:
     """Writes `SPLIT.src`, `SPLIT.tgt` and `mono.tgt`, and returns the number of lines in the last.
 
-    That has the monolingual lines, and the targets of synthetic pairs, that no split holds already.
+    That has the monolingual lines that no split holds already.
     """
-    manifest = check_folder(data, "data")
+    check_folder(data, "data")
     codec = TextCodec.load(data)
     with writing_folder(out, "tokens") as folder:
         parallel = set()
@@ -24,9 +24,7 @@ def write_tokens(data: Path, monolingual: Sequence[Path], out: Path, encoding: s
                 write_lines(folder / f"{split}.{suffix}", lines)
                 parallel.update(lines)
 
-        synthetic = codec.text_file("synthetic", codec.target)
-        text = read_lines(synthetic) if synthetic.name in manifest.files else []
-        extra = _encode(codec.target, [*read_monolingual(monolingual, codec, encoding), *text])
+        extra = _encode(codec.target, read_monolingual(monolingual, codec, encoding))
         extra = [line for line in dict.fromkeys(extra) if line and line not in parallel]
         write_lines(folder / "mono.tgt", extra)
     return len(extra)

@@ -15,6 +15,8 @@ _WRITTEN_BY = {
     "model": "fairseq-ext export",
     "parser": "fairseq-ext parser train",
     "estimator": "fairseq-ext recipe quality_estimation",
+    "links": "fairseq-ext hybrid align",
+    "context": "fairseq-ext hybrid context",
     "tuning": "fairseq-ext smt tune",
 } | {
     kind: f"fairseq-ext smt {kind}" for kind in ("tokens", "tables", "vectors", "examples", "test")

@@ -13,7 +13,7 @@ from fairseq_ext.storage.files import read_json, write_json
 
 Kind = Literal[
     "data", "model", "parser", "estimator",
-    "tokens", "tables", "vectors", "examples", "tuning", "test",
+    "tokens", "tables", "vectors", "examples", "tuning", "test", "links", "context",
 ]  # fmt: skip
 
 MANIFEST = "manifest.json"

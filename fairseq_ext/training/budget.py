@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.training.execution.processes import JobFailed, Processes, command_job
@@ -15,18 +16,40 @@ _FEWEST_TRIAL_UPDATES = 6
 _OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the export
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
-_MOST_PHRASE_TOKENS = 1_500_000  # Beyond this the Transformer wins, and the tables take gigabytes.
-# The tokens that one core gets through in a second, in each stage of a phrase-based system.
-_BUILDING, _TUNING, _CAREFUL_ALIGNING = 8000, 500, 2500
-_PHRASE_START_SECONDS = 15
+#: Beyond this the Transformer wins, and a hybrid's phrases take gigabytes to extract.
+MOST_HYBRID_TOKENS = 1_500_000
+_MOST_ALIGNED_TOKENS = 3_000_000  # in all the views together
+_CONTEXT_TOKENS, _MOST_CONTEXT_EPOCHS = 6_000_000, 20  # over all epochs
+# The tokens that one core gets through in a second: for each sampler of each view, for each view's
+# phrases and labels, for each epoch, and for each round of tuning.
+_ALIGNING, _EXTRACTING, _LEARNING, _TUNING = 14_000, 30_000, 8000, 3000
+_ENCODING = 1700  # with MiniLM
+_HYBRID_START_SECONDS = 20
 
 
-def phrase_effort(train: int, valid: int, seconds: float) -> str:
-    """Say whether so many tokens get a "full" phrase-based system, a "quick" one, or "none"."""
-    needed = _PHRASE_START_SECONDS + train / _BUILDING + valid / _TUNING
-    if train > _MOST_PHRASE_TOKENS or needed > seconds / 2:
-        return "none"
-    return "full" if needed + train / _CAREFUL_ALIGNING <= seconds / 4 else "quick"
+class HybridEffort(NamedTuple):
+    views: int
+    samplers: int
+    epochs: int
+    rounds: int
+
+
+def hybrid_effort(train: int, valid: int, seconds: float, encodes: bool = False) -> HybridEffort:
+    """Share `seconds` among the stages of a hybrid, given its training and validation tokens."""
+
+    def between(least: int, wanted: float, most: float) -> int:
+        return max(int(min(wanted, most)), least)
+
+    seconds = max(seconds - _HYBRID_START_SECONDS - encodes * (train + 4 * valid) / _ENCODING, 0)
+    rounds = between(3, 0.15 * seconds * _TUNING / valid, 6)
+    alignments = 0.3 * seconds * _ALIGNING / train
+    views = between(1, alignments, min(_MOST_ALIGNED_TOKENS / train, 4))
+    samplers = between(1, alignments / views, 3)
+    seconds -= rounds * valid / _TUNING + views * train * (samplers / _ALIGNING + 1 / _EXTRACTING)
+    epochs = between(
+        1, seconds * _LEARNING / train, min(_CONTEXT_TOKENS / train, _MOST_CONTEXT_EPOCHS)
+    )
+    return HybridEffort(views, samplers, epochs, rounds)
 
 
 class Budget:

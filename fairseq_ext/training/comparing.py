@@ -1,62 +1,71 @@
 """Compares a new model with its parent or its rival, and keeps the one that validates better."""
 
-import os
-import shutil
-from dataclasses import asdict, dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from fairseq_ext.errors import counted
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.storage import check_folder, read_json, write_json, writing_folder
+from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.codec import TextCodec
 
 Pairs = list[tuple[str, str]]
-
-#: The names of the two kinds of model that a new one may have to beat.
-PARENT, PHRASES = "parent", "phrase-based"
 
 _VALID, _CORRECTIONS, _BOTH = "validation set", "corrections", "both together"
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """For each set of pairs, its size and the old and the new model's BLEU, chrF and exact hits.
+class Comparison(ABC):
+    """For each set of pairs, its size and the old and the new model's BLEU, chrF and exact hits."""
 
-    The last set decides. A handful of corrections is part of it, since they are the whole point.
-    """
+    #: The name of the old model in the results.
+    old: ClassVar[str]
 
     sizes: dict[str, int]
     before: dict[str, list[float]]
     after: dict[str, list[float]]
-    old: str = PARENT
 
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls(**read_json(path))
 
     @property
+    @abstractmethod
     def is_worse(self) -> bool:
-        last = list(self.sizes)[-1]
-        if self.old == PHRASES:  # BLEU alone is noise when both are weak.
-            return sum(self.after[last][:2]) < sum(self.before[last][:2])
-        return self.after[last] < self.before[last]
+        """Whether the old model is to be kept instead of the new one."""
+
+
+class AgainstHybrid(Comparison):
+    old = "hybrid"
+
+    @property
+    def is_worse(self) -> bool:
+        """BLEU alone is noise when both are weak, so chrF counts as much."""
+        return sum(self.after[_VALID][:2]) < sum(self.before[_VALID][:2])
 
     def __str__(self) -> str:
-        return self._choice() if self.old == PHRASES else self._changes()
-
-    def _choice(self) -> str:
-        scores = {"Transformer": self.after[_VALID], PHRASES: self.before[_VALID]}
+        scores = {"Transformer": self.after[_VALID], self.old: self.before[_VALID]}
         rows = [[name, f"{bleu:.2f}", f"{chrf:.2f}"] for name, (bleu, chrf, _) in scores.items()]
-        kept = "`model` is the Transformer. The phrase-based system is in `phrases/model`."
+        kept = "`model` is the Transformer. The hybrid is in `hybrid/model`."
         if self.is_worse:
-            kept = "**`model` is the phrase-based system.** The Transformer is in `transformer`."
+            kept = "**`model` is the hybrid.** The Transformer is in `transformer`."
         table = markdown_table(["system", "BLEU", "chrF"], rows)
         return "\n\n".join(["## The choice, on the validation set", table, kept])
 
-    def _changes(self) -> str:
+
+class AgainstParent(Comparison):
+    old = "parent"
+
+    @property
+    def is_worse(self) -> bool:
+        """The last set decides. A handful of corrections is in it, since they are the point."""
+        last = list(self.sizes)[-1]
+        return self.after[last] < self.before[last]
+
+    def __str__(self) -> str:
         rows = []
         for name, size in self.sizes.items():
             changes = zip(self.before[name], self.after[name], (".2f", ".2f", ",.0f"), strict=True)
@@ -76,8 +85,8 @@ class Comparison:
         return "\n\n".join(["## Before and after fine-tuning", table, *notes])
 
 
-def compare(name: str, old: Path, new: Path, data: Path, beam: int, out: Path) -> None:
-    """Score both models as `translate` runs them, and write the `Comparison`. `name` is `old`'s."""
+def compare(old: Path, new: Path, data: Path, beam: int, out: Path) -> None:
+    """Score both models as `translate` runs them, and write the fields of a `Comparison`."""
     from fairseq_ext.translation.translator import Translator
 
     codec = TextCodec.load(data)
@@ -101,18 +110,7 @@ def compare(name: str, old: Path, new: Path, data: Path, beam: int, out: Path) -
         return scores
 
     sizes = {name: len(pairs) for name, pairs in sets.items()}
-    write_json(out, asdict(Comparison(sizes, score(old), score(new), name)))
-
-
-def link_model(model: Path, out: Path) -> None:
-    """Write the model folder `out`, sharing the files of `model` where the disk can."""
-    manifest = check_folder(model, "model")
-    with writing_folder(out, "model", manifest.model) as folder:
-        for name in manifest.files:
-            try:
-                os.link(model / name, folder / name)
-            except OSError:
-                shutil.copyfile(model / name, folder / name)
+    write_json(out, {"sizes": sizes, "before": score(old), "after": score(new)})
 
 
 def _validation_sets(codec: TextCodec) -> dict[str, Pairs]:

@@ -9,6 +9,7 @@ from statistics import mean
 from sacrebleu.metrics import BLEU
 
 from fairseq_ext.corpus.references import shared_references
+from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
 from fairseq_ext.evaluation.report import Report
 from fairseq_ext.evaluation.report_charts import Chart
@@ -21,7 +22,13 @@ from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.subwords import join_pieces
 from fairseq_ext.training.comparing import Comparison
 from fairseq_ext.training.fairseq_output import read_generated
-from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, TranslatingSystem
+from fairseq_ext.training.systems import (
+    Estimator,
+    FinishedSystem,
+    NeuralSystem,
+    PhraseSystem,
+    TranslatingSystem,
+)
 from fairseq_ext.training.verdict import Circumstances, verdict
 
 _NOTES = {
@@ -43,8 +50,8 @@ class TranslationResults:
     own_tokens: bool = False
     #: The name, examples and checkpoint of each classifier of orientations.
     classifiers: Sequence[tuple[str, Path, Path]] = ()
-    #: The `Comparison` of the new model with its parent or its rival.
-    comparison: Path | None = None
+    #: How the new model compares with its parent or its rival.
+    comparison: Comparison | None = None
     #: The system that became the run's model, and how it was made, if there is to be a verdict.
     judged: tuple[TranslatingSystem, Circumstances] | None = None
 
@@ -54,7 +61,10 @@ class TranslationResults:
         notes = [note for heading, note in _NOTES.items() if heading in tested[0].cells]
         sections = [f"# {title}", table, "\n".join([self._method, *notes])]
         if self.comparison:
-            sections.append(str(Comparison.load(self.comparison)))
+            sections.append(str(self.comparison))
+        if isinstance(first := self.systems[0], FinishedSystem) and (fates := first.notes()):
+            table = markdown_table(["input", "what became of it"], fates)
+            sections += ["## The hybrid's extra inputs", table]
         if self.classifiers:
             from fairseq_ext.phrase_based.classifier import accuracy_table
 
@@ -88,7 +98,7 @@ class TranslationResults:
             ],
             charts=[
                 Chart(*chart, {name: own[chart] for name, own in curves.items() if own})
-                for chart, points in next(filter(None, curves.values())).items()
+                for chart, points in next(filter(None, curves.values()), {}).items()
                 if points
             ],
             method=self._method,
@@ -131,7 +141,7 @@ class TranslationResults:
     def _cells(self, seeds: Sequence[TranslatingSystem]) -> dict[str, str]:
         if isinstance(seeds[0], PhraseSystem):
             return seeds[0].cells()
-        if self.comparison:  # The other model has no checkpoint to compare.
+        if isinstance(self.systems[0], FinishedSystem):  # It has no checkpoint to compare.
             return {}
         outputs = [read_generated(s.generated) for s in seeds if isinstance(s, NeuralSystem)]
         bleu = Metrics(self._codec.target.language).bleu

@@ -8,15 +8,18 @@ import json
 import math
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-from fairseq_ext.corpus.monolingual import read_monolingual
+from fairseq_ext.corpus.monolingual import read_monolingual, usable_lines
 from fairseq_ext.errors import counted
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import save_lines
+from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.pretrained.origin import Origin, is_pretrained
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.languages import get_language
 from fairseq_ext.text.sentences import split_sentences
 from fairseq_ext.translation.translator import Translator
 
@@ -26,9 +29,24 @@ _SECONDS_BETWEEN_LINES = 20
 
 def read_sentences(paths: Sequence[Path], codec: TextCodec, encoding: str) -> list[str]:
     """Read each different sentence in the codec's target language, unless its data holds it out."""
-    lines = read_monolingual(paths, codec, encoding)
+    return _sentences(read_monolingual(paths, codec, encoding), codec)
+
+
+def _sentences(lines: Iterable[str], codec: TextCodec) -> list[str]:
     sentences = (split_sentences(line, codec.target.language) for line in lines)
     return list(dict.fromkeys(sentence for own in sentences for sentence in own))
+
+
+def write_targets(corpus: Path, language: str, data: Path, out: Path) -> None:
+    """Write the target sentences of a corpus from another language, as `write_sentences` would."""
+    codec = TextCodec.load(data)
+    lines = read_corpus(corpus, get_language(language), codec.target.language).targets
+    _save(out, _sentences(usable_lines([(corpus, lines)], codec), codec))
+
+
+def _save(out: Path, sentences: list[str]) -> None:
+    save_lines(out, sentences)
+    print(counted(len(sentences), "different sentence"))
 
 
 def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str, out: Path) -> None:
@@ -39,22 +57,27 @@ def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str,
     else:
         own = read_lines(codec.text_file("train", codec.source))
         sentences = list(dict.fromkeys(own + read_sentences(paths, codec.turned(), encoding)))
-    save_lines(out, sentences)
-    print(counted(len(sentences), "different sentence"))
+    _save(out, sentences)
 
 
 def translate_into_pairs(
-    model: Path, text: Path, source: str, target: str, beam: int, seconds: float, out: Path
+    model: Path,
+    texts: Sequence[Path],
+    source: str,
+    target: str,
+    beam: int,
+    seconds: float,
+    out: Path,
 ) -> None:
-    """Pair each line of `text` with the model's translation of it, and write them as JSON Lines.
+    """Pair each line of `texts` with the model's translation of it, and write them as JSON Lines.
 
-    It stops after `seconds`, having drawn its lines from the whole file.
+    It stops after `seconds`, having drawn its lines from all the files.
     """
     deadline = time.monotonic() + seconds
     translator = Translator.load(model, source=source, target=target)
     if is_pretrained(model):
         print(Origin.load(model).notice, "It may bind a model that learns from this one.")
-    lines, size = read_lines(text), _BLOCK
+    lines, size = list(dict.fromkeys(chain(*map(read_lines, texts)))), _BLOCK
     if seconds < math.inf:
         lines, size = random.Random(1).sample(lines, len(lines)), _BLOCK_IN_A_HURRY
 

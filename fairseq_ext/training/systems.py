@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import save_lines
+from fairseq_ext.hybrid import NOTES_FILE
 from fairseq_ext.storage import check_folder, read_json, write_json, write_lines, writing_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.execution.stages import BEST, state_file
@@ -113,7 +114,7 @@ class FinishedSystem(TranslatingSystem):
 
     @property
     def outputs(self) -> list[Path]:
-        return [self.data, self.hypotheses]
+        return [self.data, self.hypotheses, self.model / NOTES_FILE]
 
     def validation_score(self) -> float:
         raise NotImplementedError("`comparing` scores it")
@@ -123,6 +124,11 @@ class FinishedSystem(TranslatingSystem):
 
     def curves(self) -> Curves:
         return {}
+
+    def notes(self) -> list[list[str]]:
+        """List the name of each extra input of a hybrid, with what became of it."""
+        path = self.model / NOTES_FILE
+        return read_json(path) if path.exists() else []
 
 
 class PhraseSystem(TranslatingSystem):

@@ -47,7 +47,7 @@ def _advice(made: Circumstances) -> Iterator[str]:
             "can't teach a language."
         )
     yield "More pairs of the kind that you will translate."
-    if made.given.isdisjoint(["--from", "--mono"]):
+    if made.given.isdisjoint(["--from", "--mono", "--also"]):
         yield "Text of that kind in the target language alone, with --mono."
     if "--teacher" in made.given and "--mono-source" not in made.given:
         yield "Source text of that kind for the teacher to translate, with --mono-source."

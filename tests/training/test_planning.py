@@ -8,7 +8,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
-from fairseq_ext.training.budget import Budget, phrase_effort, updates_per_second
+from fairseq_ext.training.budget import Budget, hybrid_effort, updates_per_second
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Planner
 from fairseq_ext.training.schedule import Schedule
@@ -141,18 +141,12 @@ def test_the_trial_is_run_with_the_users_flags(corpus, tmp_path):
     assert "before it could be timed" in error and "--no-such-flag" in error
 
 
-@pytest.mark.parametrize(
-    ("train", "valid", "seconds", "effort"),
-    [
-        (400_000, 20_000, 3600, "full"),  # 15 + 50 + 40 seconds, and 160 more to align with care
-        (400_000, 20_000, 600, "quick"),
-        (400_000, 20_000, 200, "none"),
-        (400_000, 200_000, 600, "none"),  # Tuning alone would take 400.
-        (2_000_000, 20_000, float("inf"), "none"),
-    ],
-)
-def test_a_phrase_based_system_gets_at_most_half_of_the_time(train, valid, seconds, effort):
-    assert phrase_effort(train, valid, seconds) == effort
+def test_a_hybrid_does_less_in_less_time_but_never_nothing():
+    efforts = [hybrid_effort(400_000, 20_000, s) for s in (1, 300, 2000, float("inf"))]
+    assert efforts[0][:3] == (1, 1, 1)
+    assert efforts[-1].views == 4
+    assert all(list(column) == sorted(column) for column in zip(*efforts, strict=True))
+    assert hybrid_effort(1_500_000, 20_000, float("inf")).views < 4
 
 
 def test_a_short_budget_validates_less_often(data):

@@ -24,7 +24,7 @@ def test_fine_tuning_learns_the_new_corpus_and_keeps_what_it_lacks(trained, tmp_
     assert found == ["我们喜欢喝牛奶。", "我们喜欢吃米饭。"]
 
 
-def test_back_translations_are_trained_on_and_never_held_out(tmp_path, cli):
+def test_back_translations_are_trained_on_and_never_held_out(tmp_path):
     pairs = list(sample.corpus(500))
     corpus = write(tmp_path / "c.tsv", map("\t".join, pairs[:200]))
     mono = write(
@@ -41,9 +41,6 @@ def test_back_translations_are_trained_on_and_never_held_out(tmp_path, cli):
     assert real.union(held_out) <= {zh for _, zh in pairs[:200]}
     assert set(held_out).isdisjoint(lines(data / "synthetic.zh"))
     assert set(held_out).isdisjoint(lines(tmp_path / "out/reverse/data/train.zh"))
-    cli("smt", "tokens", "--data", data, "--out", tmp_path / "tokens")
-    for_language_model = {line.replace(" ", "") for line in lines(tmp_path / "tokens/mono.tgt")}
-    assert for_language_model == set(lines(data / "synthetic.zh")) - real
     made = json.loads((data / "report.json").read_text())["pairs"]["synthetic"]
     log = (tmp_path / "out/.stages/checkpoints.log").read_text("utf-8")
     assert int(re.search(r"train1 en-zh (\d+) examples", log)[1]) >= made > 200
@@ -73,7 +70,7 @@ def test_another_scheduler_and_criterion_train_for_the_epochs_asked(tmp_path):
     assert f"--max-update={9 * int(each)}" in lines(tmp_path / "flags.txt")
 
 
-def test_a_phrase_based_system_that_validates_better_is_the_model(tmp_path):
+def test_a_hybrid_that_validates_better_is_the_model(tmp_path):
     # Each word has one character, and is too rare for a network to learn it in the time.
     rng = random.Random(1)
     words = {"".join(rng.choices("bdgklmnaeiou", k=5)): chr(0x4E00 + n) for n in range(150)}
@@ -81,7 +78,7 @@ def test_a_phrase_based_system_that_validates_better_is_the_model(tmp_path):
     rows = [f"{' '.join(source)}\t{''.join(map(words.get, source))}" for source in sources]
     output = recipe("train", write(tmp_path / "c.tsv", rows), tmp_path / "out", "--minutes=0.8")
 
-    assert "`model` is the phrase-based system" in output
+    assert "`model` is the hybrid" in output
     assert "mostly right" in output.partition("How far to trust it")[2]
     new = [rng.sample(sorted(words), 5) for _ in range(20)]
     found = Translator.load(tmp_path / "out/model").translate(map(" ".join, new))
@@ -114,5 +111,5 @@ def test_the_verdict_suggests_only_what_was_not_tried(bleu, given, said, unsaid)
 def test_translating_stops_when_its_time_is_up(trained, tmp_path):
     text = write(tmp_path / "mono.txt", dict.fromkeys(en for en, _ in sample.corpus(600)))
     for seconds, wanted in ((0, 200), (math.inf, len(lines(text)))):
-        translate_into_pairs(trained / "model", text, "en", "zh", 1, seconds, tmp_path / "pairs")
+        translate_into_pairs(trained / "model", [text], "en", "zh", 1, seconds, tmp_path / "pairs")
         assert len(lines(tmp_path / "pairs")) == wanted

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from fairseq_ext.cli.recipes.running import Runner
 from fairseq_ext.storage import read_json
+from fairseq_ext.training.comparing import AgainstHybrid, AgainstParent, Comparison, compare
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage, state_file
 from fairseq_ext.training.flags import Flags
+from fairseq_ext.training.linking import link_model
 from fairseq_ext.training.systems import (
     Estimator,
     FinishedSystem,
@@ -24,6 +26,7 @@ from fairseq_ext.training.verdict import Circumstances
 Classifiers = Sequence[tuple[str, Path, Path]]
 
 _USUAL_BEAM = 4
+_SCORES = "validation.json"
 
 
 def finish(
@@ -52,48 +55,12 @@ def _finish_translators(
     options: Flags,
     given: frozenset[str],
 ) -> str:
-    from fairseq_ext.training.comparing import PARENT, PHRASES, Comparison, link_model
     from fairseq_ext.training.results import TranslationResults
 
-    beam, lenpen = options.get("--beam", int, _USUAL_BEAM), options.get("--lenpen", str, "1")
-    out = runner.folder.path
-    parent, rival = (options.get(name, Path, None) for name in ("--parent", "--phrases"))
-    best = _best(runner, systems)
-    # Once a run has had a rival, its `transformer` is kept up to date.
-    is_apart = rival or state_file(out / "transformer", ".json").exists()
-    model = out / ("tuned" if parent else "transformer" if is_apart else "model")
-    places = "--data", _word(best.data), "--out", _word(model)
-    if isinstance(best, NeuralSystem):
-        export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
-    elif isinstance(best, PhraseSystem):
-        export = ["smt", "export", "--config", _word(best.config)]
-    runner.run_command(["fairseq-ext", *export, *places])
-
-    for system in systems:
-        if isinstance(system, NeuralSystem):
-            exported = model if system is best else None
-            inputs = named_inputs(filter(None, [system.checkpoint, system.data, exported]))
-            stage = Stage(system.hypotheses, ["test", str(beam), lenpen], inputs)
-            job = partial(system.test, beam, float(lenpen), exported)
-            runner.run(f"Translating {system.hypotheses}", stage, job)
-
-    comparison = None
-    if folder := parent or rival:
-        old = FinishedSystem(PARENT if parent else PHRASES, best.data, out, model=folder)
-        comparison = _compare(runner, old, model, beam)
-        stage = Stage(old.hypotheses, ["test", str(beam)], named_inputs([folder, best.data]))
-        runner.run(f"Translating {old.hypotheses}", stage, partial(old.test, beam))
-        systems = [*[old] * len(systems), *systems]
-        if Comparison.load(comparison).is_worse:
-            best, model = old, folder
-    if model != out / "model":
-        kept, model = model, out / "model"
-        stage = Stage(model, ["keep"], named_inputs([kept]))
-        runner.run(f"Keeping {model}", stage, partial(link_model, kept, model))
-
+    out, beam = runner.folder.path, options.get("--beam", int, _USUAL_BEAM)
+    best, systems, comparison = _keep_best(runner, systems, beam, options.get("--lenpen", str, "1"))
     judged = None
     if "--verdict" in options and not (counts := read_json(best.data / "report.json"))["handful"]:
-        assert isinstance(best, TranslatingSystem)
         judged = best, Circumstances(counts["pairs"]["train"], given)
 
     search = "" if beam == _USUAL_BEAM else f" --beam {beam}"
@@ -106,22 +73,70 @@ def _finish_translators(
         judged,
     )
     settings = [title, *options.words, *(sorted(given - {"--out", "--cpu"}) if judged else ())]
-    more = [*(checkpoint for *_, checkpoint in classifiers), *filter(None, [comparison])]
+    more = [checkpoint for *_, checkpoint in classifiers] + [out / _SCORES] * bool(comparison)
     table, report = out / "results.md", out / "report.html"
     _write(runner, table, partial(results.write_table, title, table), systems, settings, more)
     _write(runner, report, partial(results.write_report, report), systems, settings)
-    return f"To translate: fairseq-ext translate {shlex.quote(_word(model))}{search} < input.txt"
+    model = shlex.quote(_word(out / "model"))
+    return f"To translate: fairseq-ext translate {model}{search} < input.txt"
 
 
-def _compare(runner: Runner, old: FinishedSystem, new: Path, beam: int) -> Path:
-    """Score both models on the validation set. Returns the comparison's file."""
-    from fairseq_ext.training.comparing import compare
+def _keep_best(
+    runner: Runner, systems: Sequence[TranslatingSystem], beam: int, lenpen: str
+) -> tuple[TranslatingSystem, Sequence[TranslatingSystem], Comparison | None]:
+    """Test every system, and make the best one the run's model.
 
-    scores = runner.folder.path / "validation.json"
-    stage = Stage(scores, ["compare", str(beam)], named_inputs([old.model, new, old.data]))
-    job = partial(compare, old.name, old.model, new, old.data, beam, scores)
-    runner.run(f"Comparing with {old.model}", stage, job)
-    return scores
+    Returns that, the systems as the table lists them, and how the best new one compares with a
+    finished one.
+    """
+    out = runner.folder.path
+    old = next((system for system in systems if isinstance(system, FinishedSystem)), None)
+    new = [system for system in systems if system is not old]
+    # Once a run has had a rival, its `transformer` is kept up to date.
+    is_apart = old or state_file(out / "transformer", ".json").exists()
+    is_tuned = old and old.name == AgainstParent.old
+    model = out / ("tuned" if is_tuned else "transformer" if is_apart else "model")
+    best = _export_and_test(runner, new, model, beam, lenpen) if new else None
+
+    comparison = None
+    if old:
+        stage = Stage(old.hypotheses, ["test", str(beam)], named_inputs([old.model, old.data]))
+        runner.run(f"Translating {old.hypotheses}", stage, partial(old.test, beam))
+        if best:
+            stage = Stage(
+                out / _SCORES, ["compare", str(beam)], named_inputs([old.model, model, old.data])
+            )
+            job = partial(compare, old.model, model, old.data, beam, out / _SCORES)
+            runner.run(f"Comparing with {old.model}", stage, job)
+            comparison = (AgainstParent if is_tuned else AgainstHybrid).load(out / _SCORES)
+        if not comparison or comparison.is_worse:
+            best, model = old, old.model
+        systems = [*[old] * max(len(new), 1), *new]  # It stands beside each seed.
+    if model != out / "model":
+        stage = Stage(out / "model", ["keep"], named_inputs([model]))
+        runner.run(f"Keeping {out / 'model'}", stage, partial(link_model, model, out / "model"))
+    assert best
+    return best, systems, comparison
+
+
+def _export_and_test(
+    runner: Runner, systems: Sequence[TranslatingSystem], model: Path, beam: int, lenpen: str
+) -> TranslatingSystem:
+    """Export the system that did best in validation to `model`, and return it."""
+    best = _best(runner, systems)
+    if isinstance(best, NeuralSystem):
+        export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
+    elif isinstance(best, PhraseSystem):
+        export = ["smt", "export", "--config", _word(best.config)]
+    runner.run_command(["fairseq-ext", *export, "--data", _word(best.data), "--out", _word(model)])
+    for system in systems:
+        if isinstance(system, NeuralSystem):
+            exported = model if system is best else None
+            inputs = named_inputs(filter(None, [system.checkpoint, system.data, exported]))
+            stage = Stage(system.hypotheses, ["test", str(beam), lenpen], inputs)
+            job = partial(system.test, beam, float(lenpen), exported)
+            runner.run(f"Translating {system.hypotheses}", stage, job)
+    return best
 
 
 def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator]) -> str:
@@ -132,7 +147,6 @@ def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator])
         stage = Stage(system.predictions, ["estimate"], named_inputs([system.data, system.model]))
         runner.run(f"Predicting {system.predictions}", stage, system.test)
     best, model = _best(runner, systems), runner.folder.path / "model"
-    assert isinstance(best, Estimator)
     stage = Stage(model, ["copy"], named_inputs([best.model]))
     runner.run(f"Keeping {model}", stage, partial(copy_estimator, best.model, model))
     table = runner.folder.path / "results.md"
@@ -140,7 +154,7 @@ def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator])
     return f"To score: fairseq-ext qe predict {shlex.quote(_word(model))} --src FILE --mt FILE"
 
 
-def _best(runner: Runner, systems: Sequence[System]) -> System:
+def _best[Kind: System](runner: Runner, systems: Sequence[Kind]) -> Kind:
     """Choose the system that did best in validation, leaving out controls."""
     candidates = [system for system in systems if not system.is_control]
     if len(candidates) == 1:

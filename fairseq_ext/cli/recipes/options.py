@@ -4,6 +4,8 @@ A recipe declares its own in the comment at the top of its script, which is also
 
     #   --minutes N.N     a number above 0; N alone is a whole number
     #   --mono FILE...    one value or more
+    #   --both-ways       no value
+    #   --also L:P...     a language and a corpus
     #   --stanza [DIR]    a value or none
     #   --sweep a|b|c     one of these; a|b|c... is one or more of them
 """
@@ -22,7 +24,7 @@ from fairseq_ext.cli.common import positive
 from fairseq_ext.errors import InputError
 from fairseq_ext.training.flags import Flags
 
-_DECLARATION = re.compile(r"^  (--[a-z-]+) (\S+)", re.MULTILINE)
+_DECLARATION = re.compile(r"^  (--[a-z-]+) (\S*)", re.MULTILINE)
 _USAGE = """
 usage: fairseq-ext recipe {name} -s L -t L --train P... [--valid P] [--test P] --out DIR
 
@@ -121,8 +123,11 @@ def _join_out(given: Iterable[str]) -> list[str]:
 
 def _settings(value: str) -> dict[str, Any]:
     """Turn the way that a script's help shows a value into settings for argparse."""
+    if not value:
+        return {"action": "store_const", "const": "yes"}
     kind = value.removesuffix("...")
-    settings: dict[str, Any] = {"type": {"N": positive, "N.N": _above_zero}.get(kind, _name)}
+    types = {"N": positive, "N.N": _above_zero, "L:P": _labelled_corpus}
+    settings: dict[str, Any] = {"type": types.get(kind, _name)}
     if "|" in kind:
         settings["choices"] = kind.split("|")
     if kind != value:
@@ -142,6 +147,12 @@ def _words(value: object) -> list[str]:
 def _name(text: str) -> str:
     """Keep a path from being read as an option by the commands that it is passed to."""
     return f"./{text}" if text.startswith("-") else text
+
+
+def _labelled_corpus(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z]+)*:.+", text):
+        raise ArgumentTypeError(f"{text!r} is not a language and a corpus, such as en:more.tsv")
+    return text
 
 
 def _folder(text: str) -> str:

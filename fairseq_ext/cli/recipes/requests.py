@@ -7,12 +7,14 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from fairseq_ext.cli.recipes.both_ways import run_both_ways
 from fairseq_ext.cli.recipes.finishing import finish
 from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
+from fairseq_ext.cli.recipes.texts import read_sentences, read_target_texts
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
-from fairseq_ext.training.budget import phrase_effort
+from fairseq_ext.training.budget import MOST_HYBRID_TOKENS, hybrid_effort
 from fairseq_ext.training.execution.folder import RunFolder
 from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
 from fairseq_ext.training.execution.processes import Processes
@@ -20,7 +22,13 @@ from fairseq_ext.training.execution.stages import BEST, PlanningStage, Stage
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Plan
 from fairseq_ext.training.schedule import Schedule, count_tokens
-from fairseq_ext.training.systems import Estimator, NeuralSystem, PhraseSystem, System
+from fairseq_ext.training.systems import (
+    Estimator,
+    FinishedSystem,
+    NeuralSystem,
+    PhraseSystem,
+    System,
+)
 from fairseq_ext.translation.directions import choose_direction
 
 #: Shell arrays for the script, by name.
@@ -31,6 +39,7 @@ _KINDS: dict[str, Callable[..., System]] = {
     "phrase_based": PhraseSystem,
     "estimator": Estimator,
 }
+_MODELS = ("model", "tuned", "transformer", "hybrid/model")  # that a run may write
 
 
 class Requests:
@@ -130,16 +139,27 @@ class Requests:
         self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
         return {"planned": out.read_text("utf-8").splitlines()}
 
-    def phrase_effort(self, data: str) -> Variables:
-        """Set `effort` to what a phrase-based system of this data is worth: full, quick or none."""
-        systems = 1 + ("--mono" in self._options.given)
+    def suits_hybrid(self, data: str) -> Variables:
+        """Set `is_small` to something if the corpus is so small that a hybrid may win."""
+        return {"is_small": ["yes" * (count_tokens(Path(data), "train") <= MOST_HYBRID_TOKENS)]}
+
+    def hybrid_effort(self, data: str, share: str, encoder: str) -> Variables:
+        """Set `views`, `samplers`, `passes` and `rounds` for this share of `--minutes`."""
         train, valid = (count_tokens(Path(data), split) for split in ("train", "valid"))
-        return {"effort": [phrase_effort(train, valid, self._seconds / systems)]}
+        effort = hybrid_effort(train, valid, float(share) * self._seconds, bool(encoder))
+        return {
+            name: [str(n)]
+            for name, n in zip(("views", "samplers", "passes", "rounds"), effort, strict=True)
+        }
+
+    def both_ways(self) -> None:
+        """Run the recipe for each direction, and join the two models."""
+        run_both_ways(self._runner, self._command, self._options)
 
     def find_model(self, option: str, name: str) -> Variables:
         """Set `engine` to that of a model folder, or to nothing if `name` must be imported."""
         folder, out = Path(name), Path(self._options.one("out"))
-        if folder.resolve() in [(out / own).resolve() for own in ("model", "tuned", "transformer")]:
+        if folder.resolve() in [(out / own).resolve() for own in _MODELS]:
             raise UsageError(f"{option} would be overwritten; choose another --out")
         is_published = (folder / "config.json").is_file() or not folder.exists()
         if is_published and not (folder / MANIFEST).exists():
@@ -151,27 +171,32 @@ class Requests:
         return {"engine": [kind.engine]}
 
     def read_sentences(self, out: str, data: str, side: str, encoding: str, *texts: str) -> None:
-        from fairseq_ext.training.synthetic import write_sentences
+        read_sentences(self._runner, Path(out), Path(data), side, encoding, texts)
 
-        described = ["sentences", *texts, "--data", data, "--encoding", encoding]
-        paths = list(map(Path, texts))
-        self._runner.run(
-            f"Reading {', '.join(texts) or data}",
-            Stage(Path(out), described, named_inputs([data, *texts])),
-            partial(write_sentences, paths, Path(data), side, encoding, Path(out)),
-        )
+    def read_target_texts(self, folder: str, data: str, encoding: str) -> Variables:
+        """Set `texts` to files with the usable sentences of `--mono` and `--also`."""
+        files = read_target_texts(self._runner, self._options, Path(folder), Path(data), encoding)
+        return {"texts": list(map(str, files))}
 
     def translate(
-        self, out: str, model: str, text: str, source: str, target: str, beam: str, share: str
+        self, out: str, model: str, source: str, target: str, beam: str, share: str, *texts: str
     ) -> None:
         """Under `--minutes`, stop after this `share` of the time that is left."""
         from fairseq_ext.training.synthetic import translate_into_pairs
 
-        described = ["translate", model, text, beam, *filter(None, [self._options.one("minutes")])]
-        job = partial(translate_into_pairs, Path(model), Path(text), source, target, int(beam))
+        described = [
+            "translate",
+            model,
+            *texts,
+            beam,
+            *filter(None, [self._options.one("minutes")]),
+        ]
+        job = partial(
+            translate_into_pairs, Path(model), list(map(Path, texts)), source, target, int(beam)
+        )
         self._runner.run(
-            f"Translating {text}",
-            Stage(Path(out), described, named_inputs([model, text])),
+            f"Translating {', '.join(texts)}",
+            Stage(Path(out), described, named_inputs([model, *texts])),
             partial(job, float(share) * self._seconds_left, Path(out)),
         )
 
@@ -181,6 +206,10 @@ class Requests:
         flags = Flags(options)
         baseline, is_control = flags.get("--baseline", str, ""), "--control" in flags
         self._systems.append(_KINDS[kind](name, Path(data), Path(folder), baseline, is_control))
+
+    def add_rival(self, name: str, data: str, model: str) -> None:
+        out = self._runner.folder.path
+        self._systems.append(FinishedSystem(name, Path(data), out, model=Path(model)))
 
     def add_classifier(self, name: str, examples: str, folder: str) -> None:
         """Only the first seed of each is reported."""

@@ -63,6 +63,12 @@ def _files_read(option: str, path: Path, args: Namespace, labelled: bool) -> lis
         from fairseq_ext.quality.examples import example_files
 
         return list(filter(Path.is_file, example_files(path).values()))
+    if option == "dictionary":
+        from fairseq_ext.formats.parallel import corpus_files
+        from fairseq_ext.text.codec import TextCodec
+
+        codec = TextCodec.load(args.data)
+        return corpus_files(path, codec.source.language, codec.target.language)
     if "source_lang" in args and not (path / MANIFEST).is_file():
         from fairseq_ext.formats.parallel import corpus_files
         from fairseq_ext.text.languages import get_language

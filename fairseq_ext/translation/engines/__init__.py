@@ -13,8 +13,10 @@ from fairseq_ext.translation.engines.base import Engine
 _MODULES = {
     "ctranslate2": "int8_search",
     "fairseq": "fairseq_search",
+    "hybrid": "hybrid_search",
     "phrase_based": "phrase_search",
     "pretrained": "pretrained",
+    "several": "several",
 }
 
 

@@ -1,0 +1,7 @@
+"""The hybrid translator: phrases that a network helps to choose and to order.
+
+Sentences are arrays of the numbers that fairseq's dictionaries give to their pieces.
+"""
+
+#: In a model folder: for each extra input, a sentence on what became of it.
+NOTES_FILE = "inputs.json"

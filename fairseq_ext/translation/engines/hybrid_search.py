@@ -1,0 +1,61 @@
+"""The `hybrid` engine: phrase-based search with a context network, on the CPU."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_ext.hardware import default_cores
+from fairseq_ext.hybrid.decoder import WEIGHTS
+from fairseq_ext.hybrid.system import Hybrid
+from fairseq_ext.text.codec import FIRST_TOKEN
+from fairseq_ext.translation.engines.base import Engine, Found, Pieces, Search
+from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
+
+_IN_CONTEXT = list(WEIGHTS).index("target in context")
+_LONGEST_SOURCE = (
+    50  # Phrases serve for so many pieces even if the corpus's sentences were shorter.
+)
+
+
+def open_engine(
+    folder: Path, direction: tuple[str, str], device: str | None, exact: bool
+) -> Engine:
+    return HybridEngine(folder)
+
+
+class _Tokenizer(CodecTokenizer):
+    def __init__(self, system: Hybrid) -> None:
+        super().__init__(system.codec)
+        self._phrasebook = system.phrasebook
+        self.longest_source = max(self.longest_source, _LONGEST_SOURCE)
+
+    def can_translate(self, word: str) -> bool:
+        """A name or a rare word is copied only if no dictionary has it."""
+        return super().can_translate(word) or self._phrasebook.lists(self._source.encode(word))
+
+
+class HybridEngine(Engine):
+    """Its weights set the length, so it ignores the length penalty."""
+
+    def __init__(self, folder: Path) -> None:
+        self._system = system = Hybrid.load(folder)
+        self.tokenizer = _Tokenizer(system)
+        self._pieces = np.array([""] * FIRST_TOKEN + list(system.codec.target.vocabulary), object)
+
+    def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
+        with ThreadPoolExecutor(default_cores()) as threads:
+            return list(threads.map(lambda source: self._search(source, search), sources))
+
+    def _search(self, source: Pieces, search: Search) -> list[Found]:
+        lattice = self._system.search(source, *self._system.reader.vectors([source]))
+        paths = lattice.best_paths(search.beam)
+        scores = lattice.features(paths)[:, _IN_CONTEXT].tolist()
+        return [
+            Found(
+                self._pieces[words].tolist(),
+                min(score, 0),
+                lattice.links(path).tolist() if search.attention else (),
+            )
+            for path, words, score in zip(paths, lattice.translations(paths), scores, strict=True)
+        ]
