@@ -3,7 +3,8 @@
 # et al., and a cross-encoder.
 #
 # Here P means P.src, P.mt, and P.hter or P.pe or both. `--parallel P...` adds parallel text, for
-# the GRUs and the features. Only the GRU pair takes --epochs, --updates and -- FLAG.
+# the GRUs and the features. With `--translator MODEL`, P is parallel text that the model has not
+# seen, and its translations are labelled. Only the GRU pair takes --epochs, --updates and -- FLAG.
 #   --systems svr|mean|gru|gru+features|fine-tuned|cross-encoder...
 #                       (default: all but fine-tuned, which trains the GRUs of gru+features further)
 #   --encoder NAME      the cross-encoder's start: a hub name or a folder

@@ -54,6 +54,10 @@ class Shouter:
                 {"source": line[start:end], "target": target}
                 for start, end, target in self.glossary.find(line)
             ],
+            "check": [
+                {"word": found[0], "start": found.start(), "end": found.end()}
+                for found in re.finditer("odd", line)
+            ],
             "matches": self.memory.near([line])[0] if self.memory is not None else [],
         }
 

@@ -15,8 +15,10 @@ from fairseq_ext.modules.batches import equal_batches
 from fairseq_ext.modules.precision import default_device
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.parsing.network import BiaffineNetwork
+from fairseq_ext.parsing.segmenting import LearntSegmenter, split_compounds
 from fairseq_ext.pretrained.encoder import PretrainedEncoder, Words, padded_width
 from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.trees import TREES_FILE, Tree
 
 _WEIGHTS = "parser.safetensors"
@@ -34,6 +36,9 @@ class Parser:
     network: BiaffineNetwork
     #: `layers × C × C`: takes this language's vectors to where the treebank's were.
     mapping: Tensor | None = None
+    segmenter: LearntSegmenter | None = None
+    #: Without a segmenter, whether to split the dictionary's compounds.
+    splits_compounds: bool = True
 
     @classmethod
     def load(cls, folder: Path, device: str | None = None) -> Self:
@@ -43,16 +48,32 @@ class Parser:
         mapping = weights.pop("mapping").to(place) if "mapping" in weights else None
         with loading(str(folder / _WEIGHTS)):
             lang, layers, labels = (settings[name] for name in ("lang", "layers", "labels"))
+            learnt = weights.pop("segmenter", None)
+            segmenter = (
+                None if learnt is None else LearntSegmenter(Rules(lang, "word"), learnt.numpy())
+            )
             network = BiaffineNetwork(len(layers) * encoder.size, len(labels))
             network.load_state_dict(weights)
-        return cls(lang, encoder, layers, labels, network.to(place), mapping)
+        splits = bool(settings.get("splits_compounds"))
+        return cls(lang, encoder, layers, labels, network.to(place), mapping, segmenter, splits)
 
     def save(self, folder: Path) -> None:
-        mapping = {} if self.mapping is None else {"mapping": self.mapping}
-        write_weights(folder / _WEIGHTS, self.network.state_dict() | mapping)
+        weights = dict(self.network.state_dict())
+        if self.mapping is not None:
+            weights["mapping"] = self.mapping
+        if self.segmenter:
+            weights["segmenter"] = torch.from_numpy(self.segmenter.weights)
+        write_weights(folder / _WEIGHTS, weights)
         files = [_WEIGHTS, *self.encoder.save(folder)]
-        settings = {"lang": self.lang, "layers": self.layers, "labels": self.labels}
+        settings = {
+            name: getattr(self, name) for name in ("lang", "layers", "labels", "splits_compounds")
+        }
         write_json(folder / TREES_FILE, {"kind": "biaffine", "files": files} | settings)
+
+    def words(self, text: str, rules: Rules) -> list[str]:
+        if self.segmenter:
+            return self.segmenter.words(text)
+        return split_compounds(rules.words(text)) if self.splits_compounds else rules.words(text)
 
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
         distinct = list(map(list, dict.fromkeys(map(tuple, sentences))))

@@ -10,7 +10,7 @@ from fairseq_ext.text.languages import canonical_code
 from fairseq_ext.text.trees import TREES_FILE, Tree, TreeSource
 
 
-class RandomTrees:
+class RandomTrees(TreeSource):
     """Draws a random tree for each sentence, the same one each time, as a control."""
 
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:

@@ -12,7 +12,7 @@ from fairseq_ext.compat.stanza import reading_old_checkpoints
 from fairseq_ext.devices import torch_device
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.storage import write_json
-from fairseq_ext.text.trees import TREES_FILE, Tree
+from fairseq_ext.text.trees import TREES_FILE, Tree, TreeSource
 
 _PROCESSORS = ["tokenize", "pos", "lemma", "depparse"]
 # How Stanza's training scripts end the names of their files, and the settings that take each.
@@ -27,7 +27,7 @@ _TRAINED_FILES = {
 _NO_RESOURCES = Path(__file__).with_name("no_resources.json")
 
 
-class StanzaPipeline:
+class StanzaPipeline(TreeSource):
     def __init__(self, lang: str, files: dict[str, Path], device: str | None = None) -> None:
         """`files` has the file for each of Stanza's `…_path` settings."""
         self._lang, self._files = lang, files

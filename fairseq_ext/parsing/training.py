@@ -15,8 +15,10 @@ from fairseq_ext.modules.precision import default_device, mixed_precision, produ
 from fairseq_ext.parsing.mapping import anchors, learn_map
 from fairseq_ext.parsing.network import BiaffineNetwork
 from fairseq_ext.parsing.parser import Parser
+from fairseq_ext.parsing.segmenting import LearntSegmenter
 from fairseq_ext.parsing.word_order import REWRITERS
 from fairseq_ext.pretrained.encoder import PretrainedEncoder
+from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.languages import get_language
 from fairseq_ext.text.trees import Tree
 
@@ -64,6 +66,9 @@ def train_parser(
         trees += [s.written_tree for s in treebank if len(s.tokens) < len(s.tree.words)]
 
     parser = _untrained(trees, settings)
+    if not transfer and not language.spaced:
+        tell("learning where the treebank's words end")
+        parser.segmenter = LearntSegmenter.learn(treebank, Rules(settings.lang, "word"))
     tell(f"encoding {counted(len(trees), 'sentence')}")
     words = [tree.words for tree in trees]
     vectors = parser.encode(words)

@@ -11,7 +11,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from fairseq_ext.hardware import keep_freed_memory
@@ -19,7 +21,8 @@ from fairseq_ext.modules.batches import equal_batches, scheduled
 from fairseq_ext.modules.precision import default_device, mixed_precision
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.pretrained.encoder import Framed, PretrainedEncoder, padded_width
-from fairseq_ext.quality.edits import TAGS, error_tags
+from fairseq_ext.quality.edits import TAGS, error_tags, f1_product
+from fairseq_ext.quality.estimators import Judgement
 from fairseq_ext.quality.examples import Example
 from fairseq_ext.quality.words import Words
 
@@ -28,6 +31,8 @@ _BATCH_PIECES = 960
 _ENCODER_RATE, _HEAD_RATE = 6e-5, 1e-3
 _SENTENCE_LOSS_WEIGHT = 5
 _REPORTS = 20
+_THRESHOLDS = [percent / 100 for percent in range(10, 91, 2)]
+_LEAST_BLAME = 0.4  # of a word to check, if there were no post-edits to choose a threshold on
 
 
 @dataclass(frozen=True)
@@ -40,17 +45,20 @@ class _Part:
 
 
 class CrossEncoder(nn.Module):
-    def __init__(self, encoder: PretrainedEncoder) -> None:
+    """Each word gets its part of the HTER, and then the probability of each of its tags."""
+
+    def __init__(self, encoder: PretrainedEncoder, threshold: float | None = None) -> None:
+        """`threshold` is for the first tag, if post-edits have taught that."""
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.threshold = encoder, threshold
         self.head = nn.Linear(encoder.size, 1 + TAGS)
         nn.init.normal_(self.head.weight, std=0.002)
         nn.init.constant_(self.head.bias, -1.2)  # About one word in four is edited.
 
     @classmethod
-    def load(cls, folder: Path, device: str | None) -> Self:
+    def load(cls, folder: Path, device: str | None, threshold: float | None = None) -> Self:
         place = default_device(device)
-        model = cls(PretrainedEncoder.load(folder).freeze(place))
+        model = cls(PretrainedEncoder.load(folder).freeze(place), threshold and float(threshold))
         model.head.to(place).load_state_dict(read_weights(folder / _HEAD))
         return model
 
@@ -58,17 +66,34 @@ class CrossEncoder(nn.Module):
         self.encoder.save(folder)
         write_weights(folder / _HEAD, self.head.state_dict())
 
-    @torch.no_grad()
     def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
+        return [found.hter for found in self.judge(sources, translations)]
+
+    def judge(self, sources: list[Words], translations: list[Words]) -> list[Judgement]:
+        column, least = (0, _LEAST_BLAME) if self.threshold is None else (1, self.threshold)
+        return [
+            Judgement(float(scores[:, 0].mean()), (scores[:, column] > least).tolist())
+            for scores in self._scores(sources, translations)
+        ]
+
+    def choose_threshold(self, examples: list[Example]) -> None:
+        """Choose the one that best tells the words that these post-edits changed."""
+        scores = self._scores([e.source for e in examples], [e.translation for e in examples])
+        changed = np.array([t[0] for e in examples for t in error_tags(e.translation, e.post_edit)])
+        found = np.concatenate(scores)[:, 1]
+        self.threshold = max(_THRESHOLDS, key=lambda least: f1_product(found > least, changed))
+
+    @torch.no_grad()
+    def _scores(self, sources: list[Words], translations: list[Words]) -> list[NDArray[np.float32]]:
         keep_freed_memory()
         parts = list(self.cut(sources, translations))
-        blame = [0.0] * len(sources)
+        scores = [np.zeros((len(words), 1 + TAGS), np.float32) for words in translations]
         for batch in _batches(parts):
             states = self.encoder([parts[number].framed for number in batch], [-1])
-            for number, row in zip(batch, self.head(states)[..., 0, 0].sigmoid(), strict=True):
-                part = parts[number]
-                blame[part.pair] += float(row[: part.words.stop - part.words.start].sum())
-        return [total / len(words) for total, words in zip(blame, translations, strict=True)]
+            for number, rows in zip(batch, self.head(states)[:, :, 0].sigmoid().cpu(), strict=True):
+                words = parts[number].words
+                scores[parts[number].pair][words] = rows[: words.stop - words.start].numpy()
+        return scores
 
     def loss(self, parts: list[_Part], examples: list[Example]) -> Tensor:
         """Sum the squared error of each sentence's HTER, and the cross-entropy of its words'

@@ -5,6 +5,7 @@ It is also an ordinary data folder, of the parallel text that the GRUs learn fro
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.quality import examples
 from fairseq_ext.quality.examples import Example
 from fairseq_ext.quality.features import FeatureModel, Pair, cross_fit, pair_text, unrelated
+from fairseq_ext.quality.labelling import Translate, label_corpus
 from fairseq_ext.quality.words import WordSplitter, as_line
 from fairseq_ext.storage import write_lines, writing_folder
 
@@ -40,16 +42,20 @@ def read_parallel(corpora: Sequence[Path], splitters: Splitters, encoding: str) 
 
 
 def prepare_examples(
-    inputs: dict[str, Sequence[Path]], parallel: Sequence[Path], out: Path, settings: Settings
+    inputs: dict[str, Sequence[Path]],
+    parallel: Sequence[Path],
+    out: Path,
+    settings: Settings,
+    translate: Translate | None = None,
 ) -> dict[str, int]:
-    """Write the folder. Return the size of each split, and the parallel and dropped pairs."""
+    """Write the folder. Return the size of each split, and the parallel and dropped pairs.
+
+    With `translate`, the inputs are parallel text, and its translations of that are labelled.
+    """
     splitters = WordSplitter(settings.source.lang), WordSplitter(settings.target.lang)
+    read = partial(label_corpus, translate) if translate else examples.read_examples
     splits = {
-        name: [
-            e
-            for prefix in inputs[name]
-            for e in examples.read_examples(prefix, *splitters, settings.encoding)
-        ]
+        name: [e for path in inputs[name] for e in read(path, *splitters, settings.encoding)]
         for name in ("train", "valid", "test")
     }
     others = read_parallel(parallel, splitters, settings.encoding)

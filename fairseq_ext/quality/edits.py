@@ -1,8 +1,11 @@
 """Computes HTER and word tags from a post-edit. Letter case is ignored, as in WMT's labels."""
 
+import math
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+import numpy as np
+from numpy.typing import NDArray
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 from fairseq_ext.quality.words import Words, lowered
@@ -26,3 +29,9 @@ def error_tags(translation: Words, post_edit: Words) -> list[tuple[bool, bool, b
         (place not in in_place, pair[1] not in kept, pair not in kept_pairs)
         for place, pair in enumerate(pairwise(["", *words]))
     ]
+
+
+def f1_product(marked: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> float:
+    """Multiply the F1 scores of the wrong words and of the right ones: WMT's F1-mult."""
+    kinds = (marked, wrong), (~marked, ~wrong)
+    return math.prod(2 * (a & b).sum() / max(a.sum() + b.sum(), 1) for a, b in kinds)

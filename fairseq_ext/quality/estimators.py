@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypedDict, runtime_checkable
 
 from fairseq_ext.errors import InputError, loading
 from fairseq_ext.quality.words import Words
@@ -16,6 +16,26 @@ _HOMES = {"svr": "SVR", "regressor": "Regressor", "cross_encoder": "CrossEncoder
 class Estimator(Protocol):
     def predict(self, sources: list[Words], translations: list[Words]) -> list[float]:
         """Predict HTER from 0 to 1, for pairs that have words on both sides."""
+
+
+class Doubt(TypedDict):
+    """A word to check, and the characters of the translation at which it starts and ends."""
+
+    word: str
+    start: int
+    end: int
+
+
+class Judgement(NamedTuple):
+    hter: float
+    #: For each word of the translation, whether to check it.
+    doubts: list[bool]
+
+
+@runtime_checkable
+class WordEstimator(Protocol):
+    def judge(self, sources: list[Words], translations: list[Words]) -> list[Judgement]:
+        """Like `predict`, and say which words are likely to need editing."""
 
 
 class Description(NamedTuple):

@@ -15,6 +15,8 @@ from fairseq_ext.text.codec import TextCodec
 if TYPE_CHECKING:
     from fairseq_ext.modules.regressor import RegressorNetwork
 
+_EXAMPLES_FOR_THRESHOLD = 500
+
 
 def write_svr(data: Path, out: Path, seed: int, tell: Callable[[str], None]) -> None:
     from fairseq_ext.quality.svr import train_svr
@@ -38,8 +40,16 @@ def write_cross_encoder(
     train = examples.stored(data, "train")
     from fairseq_ext.quality.cross_encoder import train_cross_encoder
 
-    with _writing(data, out, "cross_encoder", {}) as folder:
-        train_cross_encoder(train, encoder, layers, epochs, seed, tell).save(folder)
+    valid = [
+        e for e in examples.stored(data, "valid") if e.source and e.translation and e.post_edit
+    ]
+    settings: dict[str, Any] = {}
+    with _writing(data, out, "cross_encoder", settings) as folder:
+        model = train_cross_encoder(train, encoder, layers, epochs, seed, tell)
+        if valid and any(example.post_edit for example in train):
+            model.choose_threshold(valid[:_EXAMPLES_FOR_THRESHOLD])
+        settings["threshold"] = model.threshold
+        model.save(folder)
 
 
 def write_regressor(network: RegressorNetwork, data: Path, out: Path) -> None:

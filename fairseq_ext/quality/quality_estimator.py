@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Iterable
+from itertools import accumulate, batched, compress
 from pathlib import Path
-from typing import Self
+from typing import Self, TypedDict
 
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.quality import estimators
+from fairseq_ext.quality.estimators import Doubt, Judgement
 from fairseq_ext.quality.words import Words, WordSplitter
+from fairseq_ext.text.locating import locate
+from fairseq_ext.text.sentences import Range
 
 _PAIRS_AT_ONCE = 5000
+
+
+class Marked(TypedDict):
+    quality: float  # the predicted HTER
+    check: list[Doubt]
 
 
 class QualityEstimator:
@@ -31,24 +40,52 @@ class QualityEstimator:
 
         A pair with one blank side scores 1, and one with two scores 0.
         """
-        if isinstance(sources, str) or isinstance(translations, str):
-            raise TypeError("predict takes two lists of lines, not strings")
-        return self.predict_words(
-            list(map(self._source, sources)), list(map(self._target, translations))
-        )
+        return self.predict_words(*self._split(sources, translations))
+
+    @property
+    def marks_words(self) -> bool:
+        """Whether it can say which words to check. Only a cross-encoder can."""
+        return isinstance(self._estimator, estimators.WordEstimator)
+
+    def review(self, sources: Iterable[str], translations: Iterable[str]) -> list[Marked]:
+        """Like `predict`, and list each translation's words that are likely to need editing."""
+        lines = translations if isinstance(translations, str) else list(translations)
+        sides = self._split(sources, lines)
+        reviews = []
+        for line, words, found in zip(lines, sides[1], self._judge(*sides), strict=True):
+            edges = accumulate(map(len, words), initial=0)
+            doubtful = compress(_trimmed(line, locate(edges, "".join(words), line)), found.doubts)
+            marks = [Doubt(word=line[a:b], start=a, end=b) for a, b in doubtful if a < b]
+            reviews.append(Marked(quality=found.hter, check=marks))
+        return reviews
 
     def predict_words(self, sources: list[Words], translations: list[Words]) -> list[float]:
+        return [found.hter for found in self._judge(sources, translations)]
+
+    def _split(
+        self, sources: Iterable[str], translations: Iterable[str]
+    ) -> tuple[list[Words], list[Words]]:
+        if isinstance(sources, str) or isinstance(translations, str):
+            raise TypeError("give two lists of lines, not strings")
+        return list(map(self._source, sources)), list(map(self._target, translations))
+
+    def _judge(self, sources: list[Words], translations: list[Words]) -> list[Judgement]:
         if len(sources) != len(translations):
             given = counted(len(translations), "translation")
             raise InputError(f"{counted(len(sources), 'source')}, but {given}")
         pairs = list(zip(sources, translations, strict=True))
-        scores = [float(any(pair)) for pair in pairs]
+        judgements = [Judgement(float(any(pair)), [True] * len(pair[1])) for pair in pairs]
         whole = [number for number, pair in enumerate(pairs) if all(pair)]
-        for start in range(0, len(whole), _PAIRS_AT_ONCE):
-            some = whole[start : start + _PAIRS_AT_ONCE]
-            found = self._estimator.predict(
-                [sources[n] for n in some], [translations[n] for n in some]
-            )
-            for number, score in zip(some, found, strict=True):
-                scores[number] = score
-        return scores
+        for some in batched(whole, _PAIRS_AT_ONCE, strict=False):
+            sides = [sources[n] for n in some], [translations[n] for n in some]
+            if isinstance(self._estimator, estimators.WordEstimator):
+                found = self._estimator.judge(*sides)
+            else:
+                found = [Judgement(hter, []) for hter in self._estimator.predict(*sides)]
+            for number, judgement in zip(some, found, strict=True):
+                judgements[number] = judgement
+        return judgements
+
+
+def _trimmed(line: str, places: Iterable[Range]) -> list[Range]:
+    return [(start, start + len(line[start:end].rstrip())) for start, end in places]

@@ -30,6 +30,10 @@ class Tree:
 
 
 class TreeSource(Protocol):
+    def words(self, text: str, rules: Rules) -> list[str]:
+        """Cut a normalised line into the words to parse."""
+        return rules.words(text)
+
     def parse(self, sentences: Sequence[list[str]]) -> list[Tree]:
         """A tree for each list of words."""
 
@@ -102,7 +106,9 @@ def parse_pieces(
     source: TreeSource, sentences: Sequence[Sequence[str]], rules: Rules
 ) -> list[Links]:
     """Parse sentences from their pieces alone, so that training and translation agree."""
-    words = {tuple(pieces): rules.words(rules.join(" ".join(pieces))) for pieces in sentences}
+    words = {
+        tuple(pieces): source.words(rules.join(" ".join(pieces)), rules) for pieces in sentences
+    }
     parsed = {pieces: found for pieces, found in words.items() if found}
     trees = zip(parsed, source.parse(list(parsed.values())), strict=True)
     links = {pieces: fit_tree(tree, pieces, rules) for pieces, tree in trees}

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
 
 from fairseq_ext.text.languages import Language
+from fairseq_ext.text.locating import locate
 from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 from fairseq_ext.text.sentences import Range
 from fairseq_ext.text.tokens import word_ranges
@@ -77,11 +76,5 @@ def _is_word(text: str, place: Range) -> bool:
 
 def _locate(pieces: Sequence[str], spell: Callable[[Sequence[str]], str], text: str) -> list[Range]:
     """Find each piece in a text that is nearly what the pieces spell."""
-    spelt = spell(pieces)
-    offsets = [0] * (len(spelt) + 1)
-    plain = (PLACEHOLDER.sub(MARK, one).lower()[: len(one)] for one in (spelt, text))
-    for _, start, end, new_start, new_end in Levenshtein.opcodes(*plain).as_list():
-        for step in range(end - start + 1):
-            offsets[start + step] = new_start + (new_end - new_start) * step // max(end - start, 1)
-    ends = [offsets[min(len(spell(pieces[:n])), len(spelt))] for n in range(len(pieces) + 1)]
-    return [(end - len(text[start:end].lstrip()), end) for start, end in pairwise(ends)]
+    edges = (len(spell(pieces[:count])) for count in range(len(pieces) + 1))
+    return locate(edges, PLACEHOLDER.sub(MARK, spell(pieces)), PLACEHOLDER.sub(MARK, text))

@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from fairseq_ext.quality.estimators import Doubt
+
 Origin = Literal["model", "memory", "copied"]
 Flag = Literal["repaired_number", "repaired_span", "unknown_words", "repetition", "suspect_length"]
 
@@ -41,3 +43,5 @@ class Review(TypedDict):
     matches: list[NearMatch]
     #: The predicted HTER, if an estimator was given.
     quality: NotRequired[float]
+    #: The words of the translation that the estimator doubts.
+    check: NotRequired[list[Doubt]]

@@ -118,9 +118,9 @@ class Translator:
                 review["matches"] = near
         if self._estimator:
             sources = [review["source"] for review in reviews]
-            scores = self._estimator.predict(sources, [r["translation"] for r in reviews])
-            for review, score in zip(reviews, scores, strict=True):
-                review["quality"] = score
+            found = self._estimator.review(sources, [r["translation"] for r in reviews])
+            for review, marked in zip(reviews, found, strict=True):
+                review["quality"], review["check"] = marked["quality"], marked["check"]
         return reviews
 
     def _run(self, lines: Iterable[str], beam: int, lenpen: float | None) -> list[_Job]:

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import sample
 import torch
 import toys
 from helpers import lines, run, tagged, write
@@ -87,6 +88,38 @@ def test_one_score_a_line_whatever_the_batch(out, labelled, system, tmp_path):
     assert estimator.predict([], []) == []
     with pytest.raises(InputError, match="1 source, but 0"):
         estimator.predict(["茶"], [])
+
+
+def test_the_words_to_check_are_those_that_an_editor_changed(out, labelled, cli, tmp_path):
+    sources, translations, edited = (
+        lines(labelled.with_suffix(s))[:150] for s in (".src", ".mt", ".pe")
+    )
+    spaced = [f"\u200b  {line}" for line in translations]
+    files = "--src", write(tmp_path / "src", sources), "--mt", write(tmp_path / "mt", spaced)
+    output = cli("qe", "predict", out / "cross-encoder/model", *files, "--words")
+    reviews = list(map(json.loads, output.splitlines()))
+    marks = [(n, mark) for n, review in enumerate(reviews) for mark in review["check"]]
+    assert all(spaced[n][mark["start"] : mark["end"]] == mark["word"] for n, mark in marks)
+    gone = [mark["word"].strip("\u200b ") not in edited[n] for n, mark in marks]
+    assert sum(gone) > 0.7 * len(gone) > 20
+    assert "needs a cross-encoder" in cli(
+        "qe", "predict", out / "svr/model", *files, "--words", status=1
+    )
+
+
+def test_a_translator_and_parallel_text_give_labels(trained, cli, tmp_path):
+    pairs = [
+        (en, zh if n % 2 else "完全不同的句子") for n, (en, zh) in enumerate(sample.corpus(300))
+    ]
+    corpus = write(
+        tmp_path / "c.tsv", (f"{en}\t{zh}{'' if n % 2 else n}" for n, (en, zh) in enumerate(pairs))
+    )
+    options = "--train", corpus, "--translator", trained / "model", "--out", tmp_path / "data"
+    cli("qe", "prepare", "-s", "en", "-t", "zh", *options)
+    found = examples.stored(tmp_path / "data", "train")
+    unrelated = [e.label for e in found if "句子" in e.post_edit]
+    assert np.mean(unrelated) > 0.9
+    assert np.mean([e.label for e in found if "句子" not in e.post_edit]) < 0.1
 
 
 def test_stored_svr_predicts_what_scikit_learn_does(out, tmp_path):

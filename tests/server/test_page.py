@@ -69,6 +69,15 @@ def test_doubts_terms_and_near_matches_are_shown(visit, client):
     expect(page.locator(".sentence > .source")).to_have_text(["It is maybe full."])
 
 
+def test_the_words_that_an_estimator_doubts_are_underlined(visit, client):
+    page = visit(client)
+    page.fill("#source", "🙂 An odd disk. Not even. So odd.")
+    expect(page.locator("u.check")).to_have_text(["ODD", "ODD"])
+    expect(page.locator(".sentence > .target")).to_have_text(
+        ["🙂 AN ODD DISK.", "NOT EVEN.", "SO ODD."]
+    )
+
+
 def test_a_sentence_is_corrected_by_keyboard_alone(visit, client, memory):
     page = visit(client)
     page.keyboard.type("It is maybe so. Yes.")

@@ -107,7 +107,8 @@ def _parse(args: Namespace) -> None:
         lines = {n: text for n, text in enumerate(map(rules.normalize, block), done + 1) if text}
         done += len(block)
         words = [
-            text.split(" ") if args.pretokenized else rules.words(text) for text in lines.values()
+            text.split(" ") if args.pretokenized else parser.words(text, rules)
+            for text in lines.values()
         ]
         for number, sentence in zip(lines, words, strict=True):
             if len(sentence) > MOST_WORDS:
@@ -130,7 +131,7 @@ def _evaluate(args: Namespace) -> None:
     gold = [sentence.tree for sentence in treebank]
     written = (sentence.written_tree for sentence in treebank)
     normalised = [replace(tree, words=list(map(rules.normalize, tree.words))) for tree in written]
-    raw = [rules.words(rules.normalize(sentence.text)) or ["_"] for sentence in treebank]
+    raw = [parser.words(rules.normalize(sentence.text), rules) or ["_"] for sentence in treebank]
     parsed = parser.parse([tree.words for tree in gold] + raw)  # Many are cut alike.
     scores = {
         "given words": attachment_scores(gold, parsed[: len(gold)]),

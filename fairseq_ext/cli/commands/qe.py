@@ -16,6 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     predict = steps.add_parser("predict", help="print the predicted HTER of each translation")
     predict.add_argument("estimator", type=Path, metavar="QE_MODEL")
+    predict.add_argument(
+        "--words", action="store_true", help="print JSON, with the words to check as well"
+    )
     predict.set_defaults(run=_predict)
 
     evaluate = steps.add_parser("evaluate", help="Pearson, Spearman, MAE and RMSE, with intervals")
@@ -37,6 +40,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     prepare.epilog = "P means P.src, P.mt, and P.hter or P.pe or both."
     add_splits(prepare)
     prepare.add_argument("--merges", type=positive, metavar="N", help="of the GRUs' BPE")
+    prepare.add_argument(
+        "--translator", type=Path, metavar="MODEL",
+        help="label this model's translations. P is then parallel text that it wasn't trained on",
+    )  # fmt: skip
     prepare.set_defaults(run=_prepare)
 
     train = steps.add_parser("train", help="train an estimator that is not a fairseq model")
@@ -73,8 +80,14 @@ def _predict(args: Namespace) -> None:
     sides = read_aligned([args.src, args.mt], args.encoding)
     estimator = QualityEstimator.load(args.estimator)
     check_order(sides[0], sides[1], *estimator.languages, (str(args.src), str(args.mt)))
-    for score in estimator.predict(*sides):
-        print(f"{score:.4f}")
+    if not args.words:
+        for score in estimator.predict(*sides):
+            print(f"{score:.4f}")
+    elif not estimator.marks_words:
+        raise InputError(f"--words needs a cross-encoder, and {args.estimator} is not one")
+    else:
+        for marked in estimator.review(*sides):
+            print(json.dumps(marked | {"quality": round(marked["quality"], 4)}, ensure_ascii=False))
 
 
 def _evaluate(args: Namespace) -> None:
@@ -132,7 +145,16 @@ def _prepare(args: Namespace) -> None:
         source, target, joint=False, merges=args.merges, encoding=args.encoding, seed=args.seed
     )
     inputs = {"train": args.train, "valid": args.valid, "test": args.test}
-    for name, count in prepare_examples(inputs, args.parallel, args.out, settings).items():
+    translate = None
+    if args.translator:
+        from fairseq_ext.translation.translator import Translator
+
+        translate = Translator.load(
+            args.translator, source=source.lang, target=target.lang
+        ).translate
+    for name, count in prepare_examples(
+        inputs, args.parallel, args.out, settings, translate
+    ).items():
         print(f"{name:8} {count:9,}")
 
 

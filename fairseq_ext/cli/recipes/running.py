@@ -94,6 +94,8 @@ def _stage_of(command: Sequence[str], output: Path) -> tuple[Stage, str]:
         inputs = {word: files for word, files in inputs.items() if Path(word) != output}
         return Stage(output, command, inputs), f"Writing {output}"
     args = build_parser().parse_args(words)
-    inputs = script | inputs_of_ours(command, args, labelled=words[0] == "qe")
+    inputs = script | inputs_of_ours(
+        command, args, labelled=words[0] == "qe" and not vars(args).get("translator")
+    )
     verb = next((_VERBS[word] for word in words[:2] if word in _VERBS), "Writing")
     return Stage(output, command, inputs), f"{verb} {output}"

@@ -14,8 +14,9 @@ export function listSentences(lines, whole) {
   const hasOwnFault = ({ confidence, sentences }) =>
     confidence < Math.min(1, ...sentences.map((sentence) => sentence.confidence));
   let number = 0;
+  const parts = (line) => (whole.has(line.source) || hasOwnFault(line) ? [line] : line.sentences);
   return lines.flatMap((line) =>
-    (whole.has(line.source) || hasOwnFault(line) ? [line] : line.sentences).map((sentence) => ({
+    withDoubts(parts(line), line).map((sentence) => ({
       ...sentence,
       line,
       number: ++number,
@@ -28,23 +29,45 @@ export function listSentences(lines, whole) {
   );
 }
 
+/** Gives each sentence its `runs`: its translation's parts, every second one a word to check. */
+function withDoubts(sentences, line) {
+  // The server counts code points, and JavaScript counts UTF-16 units.
+  const letters = Array.from(line.translation);
+  const place = (count) => letters.slice(0, count).join("").length;
+  const doubts = (line.origin === "memory" ? [] : (line.check ?? [])).map(({ start, end }) => [
+    place(start),
+    place(end),
+  ]);
+  let end = 0;
+  return sentences.map((sentence) => {
+    const start = line.translation.indexOf(sentence.translation, end);
+    end = start + sentence.translation.length;
+    const edges = [start, ...doubts.filter(([a, b]) => start <= a && b <= end).flat(), end];
+    const runs = edges.slice(1).map((edge, index) => line.translation.slice(edges[index], edge));
+    return { ...sentence, runs };
+  });
+}
+
 /**
  * One row of the list. `view` has the `source` and `target` tags, the `draft` being edited and,
  * if the server keeps corrections, `edit(sentence, text)`, `save(sentence)` and `cancel(sentence)`.
  */
 export function sentenceRow(sentence, view) {
   const isEdited = view.draft?.source === sentence.source && view.draft.number === sentence.number;
-  const side = (text, name) => {
+  const side = (runs, name) => {
     const terms = sentence.terms.map((term) => term[name]);
-    const pieces = highlight(text, terms, (part) => make("mark.term", {}, part));
-    return setScript(make(`p.text.${name}`, {}, pieces.flatMap(dimTags)), view[name]);
+    const pieces = runs.flatMap((run, index) => {
+      const parts = highlight(run, terms, (part) => make("mark.term", {}, part)).flatMap(dimTags);
+      return index % 2 ? make("u.check", { title: say("checkWord") }, parts) : parts;
+    });
+    return setScript(make(`p.text.${name}`, {}, pieces), view[name]);
   };
   const row = make(
     "li.sentence",
     { id: `sentence-${sentence.number}`, tabIndex: -1 },
     make("span.number", {}, String(sentence.number)),
-    side(sentence.source, "source"),
-    isEdited ? editor(sentence, view) : side(sentence.translation, "target"),
+    side([sentence.source], "source"),
+    isEdited ? editor(sentence, view) : side(sentence.runs, "target"),
     make(
       "div.verdict",
       {},
