@@ -18,8 +18,12 @@ FEATURES = (
     *SCORES, *LISTED_SCORES, "listed source words", "listed with a suffix",
     "listed but extracted", "dropped", "guessed",
     "target in context", "source in context", "words", "phrases",
+    # The last four again, times the logarithm of the sentence's length over a usual one. Labels
+    # and long sentences, which a corpus often mixes, need different weights.
+    "target in context, if long", "source in context, if long", "words, if long", "phrases, if long",
 )  # fmt: skip
 
+_USUAL_LENGTH = 20  # pieces
 _GUESSES = 2  # for each source word
 # The network knows only the corpus, so it has little say about a dictionary's entries.
 _LEAST_PROBABILITIES = 1e-5, 0.03, 1e-5  # for each origin
@@ -67,8 +71,9 @@ class Phrasebook:
         )
         word_starts = np.append(0, sizes.cumsum())
         floors = np.repeat(_LEAST_PROBABILITIES, [len(found.starts) for found in origins])
-        features[:, -4:-2] = _in_context(likely, starts, stops, word_starts, words, floors)
-        features[:, -2], features[:, -1] = sizes, 1
+        features[:, -8:-6] = _in_context(likely, starts, stops, word_starts, words, floors)
+        features[:, -6], features[:, -5] = sizes, 1
+        features[:, -4:] = features[:, -8:-4] * np.log(len(sentence) / _USUAL_LENGTH)
 
         longest = (stops - starts).max()
         cells = starts * longest + stops - starts - 1

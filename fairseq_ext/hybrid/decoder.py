@@ -28,6 +28,8 @@ WEIGHTS = {
     "listed source words": 0.2, "listed with a suffix": -0.3, "listed but extracted": -2.0,
     "dropped": -1.8, "guessed": -3.2,
     "target in context": 0.09, "source in context": 0.2, "words": 0.72, "phrases": 0.32,
+    "target in context, if long": -0.01, "source in context, if long": 0.04,
+    "words, if long": 0.05, "phrases, if long": 0.04,
 }  # fmt: skip
 _DISTORTION, _LANGUAGE_MODEL, _JUMP, _PRECEDENCE = range(6, 10)
 
