@@ -27,10 +27,16 @@ if given --dictionary || given --encoder; then
   builds hybrid || fail "--dictionary and --encoder are for the hybrid, which --systems leaves out"
 fi
 ! builds hybrid || [[ -z $from$teacher ]] || fail "--from and --teacher can't be used with a hybrid"
+is_shaped=$epochs$updates${user_flags[*]}
+if given --seeds || [[ $preset == paper ]]; then is_shaped=yes; fi
+if given --systems && ! builds transformer && [[ $is_shaped ]]; then
+  fail "--epochs, --updates, --seeds, --preset and -- FLAG are for the Transformer"
+fi
 if [[ $both_ways ]]; then
   ask both_ways
   exit
 fi
+ask read_dictionaries "$out/dictionaries"
 
 beam=4 lenpen=1.5
 teacher_beam=2 # A large teacher takes longer than its student's training.
@@ -104,7 +110,7 @@ if [[ $from ]]; then
     from=$out/parent engine=pretrained
   fi
   [[ $engine =~ ^(ctranslate2|pretrained)$ ]] ||
-    fail "--from takes a Hugging Face translator, or a Transformer such as DIR/transformer"
+    fail "--from takes a Hugging Face translator, or a Transformer in one direction, such as DIR/transformer"
   text=(--from "$from") planning+=(--from "$from") name=fine-tuned
 fi
 
@@ -113,7 +119,7 @@ made=()
 if [[ $teacher ]]; then
   real=$out/teacher/parallel sentences=$out/teacher/mono.txt
   prepare "$real" "${text[@]}"
-  ask read_sentences "$sentences" "$real" source "$source_encoding" "${mono_source[@]}"
+  ask read_sentences "$sentences" "$real" teacher "$source_encoding" "${mono_source[@]}"
   ask translate "$out/teacher/pairs.jsonl" "$teacher" "$source_lang" "$target_lang" \
     $teacher_beam 0.5 "$sentences"
   made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
@@ -165,9 +171,7 @@ prepare "$data" "${text[@]}" "${made[@]}"
 if ((${#systems[@]} == 0)); then
   systems=(transformer)
   ask suits_hybrid "$data"
-  if [[ $is_small && $preset == small && -z $from$teacher$epochs$updates${user_flags[*]} ]]; then
-    given --seeds || systems+=(hybrid)
-  fi
+  [[ -z $is_small || $from$teacher$is_shaped ]] || systems+=(hybrid)
 fi
 
 # 6. Build the hybrid.

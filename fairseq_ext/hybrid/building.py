@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_ext.corpus.monolingual import usable_lines
 from fairseq_ext.errors import counted
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.hybrid import NOTES_FILE
@@ -106,7 +107,7 @@ def _language_model(
         # What a short text leaves of its room goes to the longer ones.
         some = random.Random(1).sample(lines, min(len(lines), room // (len(paths) - place)))
         room -= len(some)
-        if some:
+        if some := some and usable_lines([(path, some)], corpus.codec):
             texts.append(as_words(numbered(side, side.encode(line)) for line in some))
             names.append(path.name)
         else:

@@ -20,7 +20,8 @@ FEATURES = (
     "target in context", "source in context", "words", "phrases",
     # The last four again, times the logarithm of the sentence's length over a usual one. Labels
     # and long sentences, which a corpus often mixes, need different weights.
-    "target in context, if long", "source in context, if long", "words, if long", "phrases, if long",
+    "target in context, if long", "source in context, if long",
+    "words, if long", "phrases, if long",
 )  # fmt: skip
 
 _USUAL_LENGTH = 20  # pieces

@@ -6,12 +6,13 @@ letter case, and before a suffix.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.parallel import read_corpus
 from fairseq_ext.hybrid.corpus import bare, numbered, pieces_of, spelling
 from fairseq_ext.hybrid.phrases import PhraseTable
@@ -30,25 +31,21 @@ _MOST_WORDS, _MOST_PIECES = 5, 12  # of a source that is looked up
 _SHORTEST_STEM, _LONGEST_SUFFIX = 4, 5  # letters
 
 
-def entries_of(pairs: Iterable[tuple[str, str]], codec: TextCodec) -> set[Entry]:
-    """Keep the pairs whose translation the model can spell, in few enough pieces for a phrase."""
-    entries = (
-        (
-            bare(codec.source.rules.normalize(source)),
-            numbered(codec.target, codec.target.encode(target)).tolist(),
-        )
-        for source, target in pairs
-    )
+def read_entries(path: Path, data: TextCodec, encoding: str) -> set[Entry]:
+    """Read the pairs whose translation the model can spell, in few enough pieces for a phrase.
+
+    An entry for a whole source of the data's validation or test set would give that away.
+    """
+    corpus = read_corpus(path, data.source.language, data.target.language, encoding)
+    held_out = (read_lines(data.text_file(split, data.source)) for split in ("valid", "test"))
+    barred = {"", *map(bare, chain(*held_out))}
+    sources = (bare(data.source.rules.normalize(source)) for source in corpus.sources)
+    targets = (numbered(data.target, data.target.encode(line)).tolist() for line in corpus.targets)
     return {
         (source, tuple(words))
-        for source, words in entries
-        if source and 0 < len(words) <= LONGEST_PHRASE and UNKNOWN not in words
+        for source, words in zip(sources, targets, strict=True)
+        if source not in barred and 0 < len(words) <= LONGEST_PHRASE and UNKNOWN not in words
     }
-
-
-def read_entries(path: Path, codec: TextCodec, encoding: str) -> set[Entry]:
-    corpus = read_corpus(path, codec.source.language, codec.target.language, encoding)
-    return entries_of(zip(corpus.sources, corpus.targets, strict=True), codec)
 
 
 def _spans(rules: Rules, pieces: Sequence[str]) -> Iterator[tuple[int, int, str, int]]:

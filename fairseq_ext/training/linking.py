@@ -5,8 +5,18 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_ext.storage import ModelKind, check_folder, writing_folder
+from fairseq_ext.storage import (
+    MANIFEST,
+    ModelKind,
+    check_folder,
+    checksum,
+    write_json,
+    writing_folder,
+)
 from fairseq_ext.translation.engines.several import part_of
+
+#: In a folder of several models: their checksums, so that its own files change when they do.
+PARTS_FILE = "parts.json"
 
 
 def link_model(model: Path, out: Path) -> None:
@@ -24,6 +34,7 @@ def join_models(models: Sequence[Path], out: Path) -> None:
     """Write a model folder with the direction of each of `models`."""
     kinds = [check_folder(model, "model").model for model in models]
     directions = [kind.directions[0] for kind in kinds if kind]
-    with writing_folder(out, "model", ModelKind("several", directions)):
+    with writing_folder(out, "model", ModelKind("several", directions)) as folder:
         for number, model in enumerate(models):
             link_model(model, part_of(out, number))
+        write_json(folder / PARTS_FILE, [checksum(model / MANIFEST) for model in models])

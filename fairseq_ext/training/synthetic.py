@@ -37,10 +37,10 @@ def _sentences(lines: Iterable[str], codec: TextCodec) -> list[str]:
     return list(dict.fromkeys(sentence for own in sentences for sentence in own))
 
 
-def write_targets(corpus: Path, language: str, data: Path, out: Path) -> None:
+def write_targets(corpus: Path, language: str, encoding: str, data: Path, out: Path) -> None:
     """Write the target sentences of a corpus from another language, as `write_sentences` would."""
     codec = TextCodec.load(data)
-    lines = read_corpus(corpus, get_language(language), codec.target.language).targets
+    lines = read_corpus(corpus, get_language(language), codec.target.language, encoding).targets
     _save(out, _sentences(usable_lines([(corpus, lines)], codec), codec))
 
 
@@ -50,14 +50,19 @@ def _save(out: Path, sentences: list[str]) -> None:
 
 
 def write_sentences(paths: Sequence[Path], data: Path, side: str, encoding: str, out: Path) -> None:
-    """Write the sentences of one `side`. A teacher also gets the corpus's own sources."""
+    """Write sentences of the `target` or the `source`. A `teacher` gets the corpus's too."""
     codec = TextCodec.load(data)
-    if side == "target":
-        sentences = read_sentences(paths, codec, encoding)
-    else:
-        own = read_lines(codec.text_file("train", codec.source))
-        sentences = list(dict.fromkeys(own + read_sentences(paths, codec.turned(), encoding)))
-    _save(out, sentences)
+    own = read_lines(codec.text_file("train", codec.source)) if side == "teacher" else []
+    found = read_sentences(paths, codec if side == "target" else codec.turned(), encoding)
+    _save(out, list(dict.fromkeys(own + found)))
+
+
+def write_pairs(corpus: Path, source: str, target: str, encoding: str, out: Path) -> None:
+    """Copy parallel text as JSON Lines, which say what language each side is in."""
+    found = read_corpus(corpus, get_language(source), get_language(target), encoding)
+    pairs = zip(found.sources, found.targets, strict=True)
+    save_lines(out, (json.dumps({source: a, target: b}, ensure_ascii=False) for a, b in pairs))
+    print(counted(len(found.sources), "pair"))
 
 
 def translate_into_pairs(

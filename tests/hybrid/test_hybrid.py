@@ -11,8 +11,10 @@ from helpers import lines, run, write
 
 from fairseq_ext import Translator
 from fairseq_ext.errors import InputError
+from fairseq_ext.hybrid.dictionary import read_entries
 from fairseq_ext.hybrid.system import Hybrid
 from fairseq_ext.storage import ModelKind, writing_folder
+from fairseq_ext.text.codec import TextCodec
 
 RNG = random.Random(1)
 SPELLINGS = sorted({"".join(RNG.choices("bdgklmnaeiou", k=6)) for _ in range(100)})
@@ -65,6 +67,38 @@ def test_the_results_say_which_inputs_were_used(out):
     assert "Used" in fates["mono"]
     assert "Used" in fates["words"]
     assert "Left out" in fates["other"]
+
+
+def test_a_dictionary_gives_no_held_out_sentence_away(out, tmp_path):
+    data = TextCodec.load(out / "data")
+    held_out = lines(out / "data/test.en")[0].upper(), lines(out / "data/test.zh")[0]
+    rows = ["en\tzh", "\t".join(held_out), f"{NOUNS[0]}\t{MEANING[NOUNS[0]]}"]
+    entries = read_entries(write(tmp_path / "words.tsv", rows), data, "utf-8")
+    assert [source for source, _ in entries] == [NOUNS[0]]
+
+
+def test_a_word_alone_is_not_dropped_however_cheap_that_is(out, tmp_path):
+    def change(content):
+        return json.dumps(json.loads(content) | {"dropped": 4}).encode()
+
+    translator = Translator.load(rewritten(out / "model", tmp_path / "m", "weights.json", change))
+    assert translator.translate(NOUNS[:5]) == list(map(MEANING.get, NOUNS[:5]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--systems=hybrid", "--epochs=3"], "are for the Transformer"),
+        (["--systems=transformer", "--dictionary=d.tsv"], "are for the hybrid"),
+        (["--dictionary=missing.tsv"], "missing.tsv"),
+        (["--also=more.tsv"], "a language and a corpus"),
+    ],
+)
+def test_options_that_cannot_work_are_refused_before_any_training(out, tmp_path, options, message):
+    command = "fairseq-ext", "recipe", "train", "-sen", "-tzh", "--train", out.parent / "c.tsv"
+    status = 1 if "missing" in message else 2
+    assert message in run(*command, *options, "--out", tmp_path, status=status)
+    assert not (tmp_path / "data").exists()
 
 
 def test_numbers_and_placeholders_are_carried_over(out):
@@ -145,8 +179,11 @@ def test_a_model_keeps_its_encoder_and_translates_a_sentence_too_long_for_it(
 
 
 def test_both_ways_gives_one_model_for_two_directions(tmp_path, cli):
-    corpus = write(tmp_path / "c.tsv", map("\t".join, pairs(600, 1)))
+    corpus, words = tmp_path / "c.tsv", tmp_path / "words.tsv"
+    corpus.write_text("\n".join(map("\t".join, pairs(600, 1))), "gb18030")
+    words.write_text("\n".join(map("\t".join, MEANING.items())), "gb18030")
     options = "--train", corpus, "--systems=hybrid", "--both-ways", "--minutes=1"
+    options += "--lowercase", "--encoding=gb18030", "--dictionary", words
     run("fairseq-ext", "recipe", "train", "-sen", "-tzh", *options, "--out", tmp_path / "out")
     model = shutil.copytree(tmp_path / "out/model", tmp_path / "copy")
     source, target = (
@@ -155,6 +192,8 @@ def test_both_ways_gives_one_model_for_two_directions(tmp_path, cli):
     )
     assert cli("translate", model, "-s", "en", stdin=source).strip() == target
     assert cli("translate", model, "-s", "zh", stdin=target).strip().lower() == source
+    assert TextCodec.load(model / "direction2").target.rules.lowercase
+    assert "100 entries" in (tmp_path / "out/backward/results.md").read_text()
     assert "choose one with -s and -t" in cli("translate", model, stdin=source, status=1)
     assert lines(tmp_path / "out/backward/data/test.zh") == lines(
         tmp_path / "out/forward/data/test.zh"

@@ -58,7 +58,7 @@ def _build(parser: ArgumentParser) -> None:
     add_path(parser, "--context", "DIR", "from `hybrid context`")
     parser.add_argument(
         "--mono", type=Path, nargs="*", default=[], metavar="FILE",
-        help="UTF-8 text in the target language, a sentence a line, without the held-out ones",
+        help="UTF-8 text in the target language, a sentence a line",
     )  # fmt: skip
     parser.add_argument(
         "--dictionary", type=Path, nargs="*", default=[], metavar="P", help="word lists"

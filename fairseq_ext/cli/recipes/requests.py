@@ -11,7 +11,7 @@ from fairseq_ext.cli.recipes.both_ways import run_both_ways
 from fairseq_ext.cli.recipes.finishing import finish
 from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
-from fairseq_ext.cli.recipes.texts import read_sentences, read_target_texts
+from fairseq_ext.cli.recipes.texts import read_dictionaries, read_sentences, read_target_texts
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
 from fairseq_ext.training.budget import MOST_HYBRID_TOKENS, hybrid_effort
@@ -177,6 +177,14 @@ class Requests:
         """Set `texts` to files with the usable sentences of `--mono` and `--also`."""
         files = read_target_texts(self._runner, self._options, Path(folder), Path(data), encoding)
         return {"texts": list(map(str, files))}
+
+    def read_dictionaries(self, folder: str) -> Variables:
+        """Set `dictionary` to copies of the user's, so that a bad one is found at once."""
+        return {
+            "dictionary": list(
+                map(str, read_dictionaries(self._runner, self._options, Path(folder)))
+            )
+        }
 
     def translate(
         self, out: str, model: str, source: str, target: str, beam: str, share: str, *texts: str

@@ -1,4 +1,4 @@
-"""The stages that read a user's text in one language, leaving out what the data holds out."""
+"""The stages that read a user's further inputs: text in one language, and dictionaries."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -53,8 +53,34 @@ def read_target_texts(
             Path(corpus), *map(get_language, (language, options.corpus.target_lang))
         )
         out, inputs = next_file(corpus), named_inputs([data]) | {corpus: sides}
-        stage = Stage(out, ["targets", language, corpus, "--data", str(data)], inputs)
+        stage = Stage(
+            out, ["targets", language, corpus, _one_encoding(options), "--data", str(data)], inputs
+        )
         runner.run(
-            f"Reading {corpus}", stage, partial(write_targets, Path(corpus), language, data, out)
+            f"Reading {corpus}",
+            stage,
+            partial(write_targets, Path(corpus), language, _one_encoding(options), data, out),
         )
     return files
+
+
+def read_dictionaries(runner: Runner, options: Options, folder: Path) -> list[Path]:
+    """Copy each `--dictionary` into a form that reads the same in either direction."""
+    from fairseq_ext.training.synthetic import write_pairs
+
+    tags = options.corpus.source_lang, options.corpus.target_lang
+    files, encoding = [], _one_encoding(options)
+    for number, name in enumerate(options.values["dictionary"], 1):
+        files.append(folder / f"{number}-{Path(name).stem}.jsonl")
+        inputs = {name: corpus_files(Path(name), *map(get_language, tags))}
+        stage = Stage(files[-1], ["pairs", name, *tags, encoding], inputs)
+        runner.run(
+            f"Reading {name}", stage, partial(write_pairs, Path(name), *tags, encoding, files[-1])
+        )
+    return files
+
+
+def _one_encoding(options: Options) -> str:
+    """Two encodings are meant for the corpus's two files, and then other inputs are in UTF-8."""
+    first, *others = options.corpus.encoding
+    return "utf-8" if {*others} - {first} else first

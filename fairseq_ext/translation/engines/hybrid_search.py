@@ -1,5 +1,6 @@
 """The `hybrid` engine: phrase-based search with a context network, on the CPU."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from fairseq_ext.hardware import default_cores
 from fairseq_ext.hybrid.decoder import WEIGHTS
 from fairseq_ext.hybrid.system import Hybrid
 from fairseq_ext.text.codec import FIRST_TOKEN
+from fairseq_ext.text.sentences import has_words
 from fairseq_ext.translation.engines.base import Engine, Found, Pieces, Search
 from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
 _IN_CONTEXT = list(WEIGHTS).index("target in context")
+_FEWEST_PATHS = 4
 _LONGEST_SOURCE = (
     50  # Phrases serve for so many pieces even if the corpus's sentences were shorter.
 )
@@ -49,13 +52,15 @@ class HybridEngine(Engine):
 
     def _search(self, source: Pieces, search: Search) -> list[Found]:
         lattice = self._system.search(source, *self._system.reader.vectors([source]))
-        paths = lattice.best_paths(search.beam)
+        paths = lattice.best_paths(max(search.beam, _FEWEST_PATHS))
         scores = lattice.features(paths)[:, _IN_CONTEXT].tolist()
-        return [
-            Found(
+        found = []
+        for path, words, score in zip(paths, lattice.translations(paths), scores, strict=True):
+            pieces, links = (
                 self._pieces[words].tolist(),
-                min(score, 0),
-                lattice.links(path).tolist() if search.attention else (),
+                lattice.links(path) if search.attention else (),
             )
-            for path, words, score in zip(paths, lattice.translations(paths), scores, strict=True)
-        ]
+            # Dropping every word is cheap if there is only one, but it is never a translation.
+            has_text = has_words("".join(pieces))
+            found.append(Found(pieces, min(score, 0) if has_text else -math.inf, list(links)))
+        return sorted(found, key=lambda one: one.log_probability == -math.inf)
