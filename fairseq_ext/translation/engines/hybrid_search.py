@@ -16,6 +16,9 @@ from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
 _IN_CONTEXT = list(WEIGHTS).index("target in context")
 _FEWEST_PATHS = 4
+# A source word's probability is shared among all the pieces of its translation, so even a sure one
+# looks doubtful. A confidence is therefore the square root of their mean.
+_MILDNESS = 0.5
 _LONGEST_SOURCE = (
     50  # Phrases serve for so many pieces even if the corpus's sentences were shorter.
 )
@@ -62,5 +65,7 @@ class HybridEngine(Engine):
             )
             # Dropping every word is cheap if there is only one, but it is never a translation.
             has_text = has_words("".join(pieces))
-            found.append(Found(pieces, min(score, 0) if has_text else -math.inf, list(links)))
+            found.append(
+                Found(pieces, min(score, 0) * _MILDNESS if has_text else -math.inf, list(links))
+            )
         return sorted(found, key=lambda one: one.log_probability == -math.inf)
