@@ -91,7 +91,7 @@ class LearntSegmenter:
         if len(set(labels)) < 2:
             return None
         columns = np.array(rows, np.int32)
-        starts = np.arange(0, columns.size + 1, columns.shape[1], np.int32)
+        starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32)
         features = csr_array((np.ones(columns.size), columns.ravel(), starts), (len(rows), _SLOTS))
         model = LogisticRegression(fit_intercept=False, max_iter=500)
         return cls(rules, model.fit(features, labels).coef_[0].astype(np.float32))

@@ -34,4 +34,4 @@ def error_tags(translation: Words, post_edit: Words) -> list[tuple[bool, bool, b
 def f1_product(marked: NDArray[np.bool_], wrong: NDArray[np.bool_]) -> float:
     """Multiply the F1 scores of the wrong words and of the right ones: WMT's F1-mult."""
     kinds = (marked, wrong), (~marked, ~wrong)
-    return math.prod(2 * (a & b).sum() / max(a.sum() + b.sum(), 1) for a, b in kinds)
+    return math.prod(2 * (a & b).sum() / max(int(a.sum() + b.sum()), 1) for a, b in kinds)
