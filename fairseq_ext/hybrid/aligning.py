@@ -36,7 +36,10 @@ def write_views(data: Path, count: int, samplers: int, seed: int, out: Path) -> 
     check_folder(data, "data")
     codec = TextCodec.load(data)
     sides = zip((codec.source, codec.target), read_split(codec, "train"), strict=True)
-    cuts = [{"pieces": _in_pieces(text), "words": _in_words(side, text)} for side, text in sides]
+    cuts = [
+        {"pieces": _in_pieces(text)} | ({"words": _in_words(side, text)} if count > 1 else {})
+        for side, text in sides
+    ]
     with writing_folder(out, "links") as folder:
         for number, view in enumerate(VIEWS[:count]):
             source, target = map(dict.__getitem__, cuts, view.split("-"), strict=True)

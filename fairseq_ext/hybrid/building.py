@@ -86,10 +86,8 @@ def build(
 
 def _validation_pairs(codec: TextCodec) -> tuple[list[list[str]], list[Array]]:
     """Read the sources' pieces and the targets' numbers. A large set gives an even sample."""
-    sources, targets = (
-        read_lines(codec.text_file("valid", codec.source)),
-        read_split(codec, "valid")[1],
-    )
+    sources = read_lines(codec.text_file("valid", codec.source))
+    _, targets = read_split(codec, "valid")
     step = -(-len(sources) // _MOST_VALIDATED)
     return list(map(codec.source.encode, sources[::step])), targets[::step]
 
@@ -99,10 +97,9 @@ def _language_model(
 ) -> NgramModel:
     """Mix the corpus's model with those of the texts that help to predict the `references`."""
     side, texts, names = corpus.codec.target, [as_words(corpus.targets)], []
-    room, shortest_first = (
-        _MOST_SENTENCES,
-        sorted(zip(map(read_lines, paths), paths, strict=True), key=lambda pair: len(pair[0])),
-    )
+    room = _MOST_SENTENCES
+    read = [(read_lines(path), path) for path in paths]
+    shortest_first = sorted(read, key=lambda pair: len(pair[0]))
     for place, (lines, path) in enumerate(shortest_first):
         # What a short text leaves of its room goes to the longer ones.
         some = random.Random(1).sample(lines, min(len(lines), room // (len(paths) - place)))

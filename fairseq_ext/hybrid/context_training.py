@@ -29,7 +29,6 @@ _RATE, _WARM_UP, _WEIGHT_DECAY = 0.01, 0.1, 0.1
 _DROPOUT, _WORD_DROPOUT = 0.3, 0.05
 _ORDERS_WEIGHT = 0.25  # Each token has `REACH` of them.
 _UNLABELLED = -1
-_MOST_LAYERS = 100  # of an encoder
 _SENTENCES_FOR_THE_MEAN = 3000
 
 
@@ -122,12 +121,9 @@ def _untrained(
         return Reader(corpus.codec, None, _DROPOUT), []
     from fairseq_ext.hybrid.encoding import PieceEncoder
 
-    encoder = PieceEncoder.fetch(name, _MOST_LAYERS).freeze(device)
-    reader, source, target = (
-        Reader(corpus.codec, encoder, _DROPOUT),
-        corpus.codec.source,
-        corpus.codec.target,
-    )
+    encoder = PieceEncoder.fetch(name).freeze(device)
+    reader = Reader(corpus.codec, encoder, _DROPOUT)
+    source, target = corpus.codec.source, corpus.codec.target
     print(f"encoding {counted(len(corpus.sources), 'sentence')}", flush=True)
     vectors = encoder.vectors(pieces_of(source, corpus.sources), source.rules)
     words = pieces_of(target, np.arange(reader.network.words.out_features)[:, None])

@@ -1,5 +1,6 @@
 """The lower layers of a pretrained text encoder, fed word by word."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -41,7 +42,7 @@ class PretrainedEncoder(nn.Module):
         self._known: dict[str, list[int]] = {}
 
     @classmethod
-    def fetch(cls, name: str, layers: int) -> Self:
+    def fetch(cls, name: str, layers: float = math.inf) -> Self:
         """From a hub name or a folder, with at most `layers` layers."""
         folder = str(hub.fetch(name))
         with loading_quietly(f"the encoder {name}"):

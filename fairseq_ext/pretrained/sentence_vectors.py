@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from fairseq_ext.modules.precision import default_device
 from fairseq_ext.pretrained.encoder import PretrainedEncoder, padded_width
 
-_MOST_LAYERS = 100
 _BATCH_PIECES = 1024
 
 
 class SentenceEncoder:
     def __init__(self, name_or_folder: str) -> None:
-        self._encoder = _PieceEncoder.fetch(name_or_folder, _MOST_LAYERS).freeze(default_device())
+        self._encoder = _PieceEncoder.fetch(name_or_folder).freeze(default_device())
 
     def __call__(self, sentences: Sequence[str]) -> list[NDArray[np.int8]]:
         """For each sentence, `pieces × C` vectors. Only their directions mean anything."""

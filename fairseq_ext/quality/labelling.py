@@ -1,7 +1,7 @@
 """Labels a model's translations of parallel text, for a language that has no post-edits.
 
 Each reference stands in for a post-edit. It differs from the translation more than an editor's
-would, so the labels run high, but they still rank translations.
+would, so the labels run high.
 """
 
 from collections.abc import Callable

@@ -16,7 +16,7 @@ _FEWEST_TRIAL_UPDATES = 6
 _OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the export
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
-#: Beyond this the Transformer wins, and a hybrid's phrases take gigabytes to extract.
+#: Beyond this a hybrid's phrases take several gigabytes to extract.
 MOST_HYBRID_TOKENS = 1_500_000
 _MOST_ALIGNED_TOKENS = 3_000_000  # in all the views together
 _CONTEXT_TOKENS, _MOST_CONTEXT_EPOCHS = 6_000_000, 20  # over all epochs

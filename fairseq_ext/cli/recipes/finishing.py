@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.recipes.running import Runner
 from fairseq_ext.storage import read_json
-from fairseq_ext.training.comparing import AgainstHybrid, AgainstParent, Comparison, compare
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage, state_file
@@ -22,6 +22,9 @@ from fairseq_ext.training.systems import (
     TranslatingSystem,
 )
 from fairseq_ext.training.verdict import Circumstances
+
+if TYPE_CHECKING:
+    from fairseq_ext.training.comparing import Comparison
 
 Classifiers = Sequence[tuple[str, Path, Path]]
 
@@ -89,6 +92,8 @@ def _keep_best(
     Returns that, the systems as the table lists them, and how the best new one compares with a
     finished one.
     """
+    from fairseq_ext.training.comparing import AgainstHybrid, AgainstParent, compare
+
     out = runner.folder.path
     old = next((system for system in systems if isinstance(system, FinishedSystem)), None)
     new = [system for system in systems if system is not old]

@@ -19,9 +19,8 @@ _FEWEST_PATHS = 4
 # A source word's probability is shared among all the pieces of its translation, so even a sure one
 # looks doubtful. A confidence is therefore the square root of their mean.
 _MILDNESS = 0.5
-_LONGEST_SOURCE = (
-    50  # Phrases serve for so many pieces even if the corpus's sentences were shorter.
-)
+# Phrases serve for so many pieces even if the corpus's sentences were shorter.
+_LONGEST_SOURCE = 50
 
 
 def open_engine(
@@ -59,10 +58,8 @@ class HybridEngine(Engine):
         scores = lattice.features(paths)[:, _IN_CONTEXT].tolist()
         found = []
         for path, words, score in zip(paths, lattice.translations(paths), scores, strict=True):
-            pieces, links = (
-                self._pieces[words].tolist(),
-                lattice.links(path) if search.attention else (),
-            )
+            pieces = self._pieces[words].tolist()
+            links = lattice.links(path) if search.attention else ()
             # Dropping every word is cheap if there is only one, but it is never a translation.
             has_text = has_words("".join(pieces))
             found.append(
