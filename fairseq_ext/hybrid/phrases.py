@@ -97,7 +97,7 @@ def extract(corpus: AlignedCorpus) -> tuple[PhraseTable, Array]:
     scores = _scores(pairs, views)[useful]
     keys = hashes(sources, *pairs.spans[0][useful].T)
     table, kept = PhraseTable.of(keys, targets, pairs.spans[1][useful], scores, scores @ _MERIT)
-    counts = pairs.orientations[0]
+    counts = pairs.orientations(0, slice(0, len(pairs)))
     overall = counts.sum(axis=0) + 1.0
     overall /= overall.sum(axis=1, keepdims=True)
     smoothed = np.concatenate(

@@ -1,6 +1,7 @@
 """Reads text that is already cut into tokens, escaped as Moses escapes it."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -20,7 +21,8 @@ _TOKEN = re.compile(r"[^\x00-\x20]+")
 
 def split_tokens(line: str) -> list[str]:
     """Escape a line and split it, as Moses does, at ASCII spaces and control characters only."""
-    return _TOKEN.findall(_RESERVED.sub(lambda found: _ESCAPES[found[0]], line))
+    escaped = _RESERVED.sub(lambda found: _ESCAPES[found[0]], line)
+    return list(map(sys.intern, _TOKEN.findall(escaped)))  # A corpus then holds each word once.
 
 
 def to_sentences(lines: Iterable[str], name: object, first_line: int = 1) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Estimates word translation probabilities from a corpus's links."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,9 +28,9 @@ class Side:
 
     def rank(self, spans: Array) -> Array:
         """Number the phrases at `spans` in the order of their rows. Equal phrases tie."""
-        ranks = np.zeros(len(spans), np.int64)
-        for tokens in _columns(self.tokens, spans, self.numbers[_SEPARATOR]).T:
-            ranks = np.unique(ranks * len(self.words) + tokens, return_inverse=True)[1]
+        ranks = np.zeros(len(spans), np.int32)
+        for tokens in _columns(self.tokens, spans, self.numbers[_SEPARATOR]):
+            ranks = joint_ranks(ranks, tokens)
         return ranks
 
     def phrases(self, spans: Array) -> list[str]:
@@ -46,7 +47,7 @@ class Lexicon(NamedTuple):
     def weights(self, spans: Array) -> Array:
         """Compute lexical weights. A pair holds all its words' links, so each is a plain
         product."""
-        return _columns(self.factors, spans, 1).prod(axis=1)
+        return reduce(np.multiply, _columns(self.factors, spans, 1))
 
 
 def estimate_lexicon(side: Side, given: Side, places: Array, given_places: Array) -> Lexicon:
@@ -74,7 +75,20 @@ def _unaligned(side: Side, places: Array) -> Array:
     return np.flatnonzero(np.bincount(places, minlength=len(side.tokens)) == 0)
 
 
-def _columns(values: Array, spans: Array, filler: int) -> Array:
-    """Make a row for each span, of its values padded with `filler`."""
-    places = spans[:, :1] + np.arange(LONGEST_PHRASE, dtype=spans.dtype)
-    return np.where(places < spans[:, 1:], values.take(places, mode="clip"), filler)
+def joint_ranks(first: Array, second: Array) -> Array:
+    """Rank pairs of numbers from 0, by their first and then their second. Equal pairs tie."""
+    keys = first.astype(np.int64)
+    keys *= int(second.max()) + 1
+    keys += second
+    order = keys.argsort()
+    keys.sort()  # in place, since these arrays are the largest that a table needs
+    ranks = np.zeros(len(keys), np.int32)
+    ranks[order[1:]] = np.cumsum(keys[1:] != keys[:-1], dtype=np.int32)
+    return ranks
+
+
+def _columns(values: Array, spans: Array, filler: int) -> Iterator[Array]:
+    """Yield the first value of each span, then the second, and so on, or else `filler`."""
+    for offset in range(LONGEST_PHRASE):
+        places = spans[:, 0] + offset
+        yield np.where(places < spans[:, 1], values.take(places, mode="clip"), filler)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence, Sized
+from functools import lru_cache
 from pathlib import Path
 
 from fairseq_ext.errors import InputError, counted
@@ -30,16 +31,22 @@ def read_links(path: Path, sources: Sequence[Sized], targets: Sequence[Sized]) -
 def _parse_links(line: str, source_words: int, target_words: int, place: str) -> Links:
     links = set()
     for text in line.split():
-        if not (found := _LINK.fullmatch(text)):
+        if not (link := _read_link(text)):
             raise InputError(f"{place}: {text[:40]!r} is not a link, such as 0-2")
-        source, target = int(found[1]), int(found[2])
+        source, target = link
         if source >= source_words or target >= target_words:
             raise InputError(
                 f"{place}: link {text} is out of range for {source_words} source and "
                 f"{counted(target_words, 'target word')}, counted from 0"
             )
-        links.add((source, target))
+        links.add(link)
     return sorted(links)
+
+
+@lru_cache(1 << 16)  # so that equal links share their memory
+def _read_link(text: str) -> tuple[int, int] | None:
+    found = _LINK.fullmatch(text)
+    return (int(found[1]), int(found[2])) if found else None
 
 
 def format_links(links: Links) -> str:

@@ -1,7 +1,8 @@
 """Writes the phrase table and the reordering tables of aligned text, as Moses does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +13,14 @@ from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.corpus import Sentence
 from fairseq_ext.phrase_based.extraction import LONGEST_PHRASE, Occurrences, extract, pattern_links
 from fairseq_ext.phrase_based.garbage import collector_paused
-from fairseq_ext.phrase_based.lexicon import Side, estimate_lexicon
+from fairseq_ext.phrase_based.lexicon import Side, estimate_lexicon, joint_ranks
 from fairseq_ext.phrase_based.links import Links, format_links
 from fairseq_ext.phrase_based.orientations import MODELS, SMOOTHING, table_name
 from fairseq_ext.phrase_based.rows import format_default_scores, format_rows, format_values
 from fairseq_ext.storage import write_lines, writing_folder
 
 _BLOCK_ROWS = 50_000
+_SENTENCES_AT_ONCE = 10_000
 
 
 @collector_paused()
@@ -30,15 +32,14 @@ def write_tables(
         pairs = PhrasePairs(sources, targets, links)
         write_lines(folder / "lex.e2f", pairs.lexicons[0].lines)
         write_lines(folder / "lex.f2e", pairs.lexicons[1].lines)
-        for model, counts in zip(MODELS, pairs.orientations, strict=True):
-            overall = format_default_scores(smooth(counts.sum(axis=0)))
+        for model, counts in zip(MODELS, pairs.overall_orientations(), strict=True):
+            overall = format_default_scores(smooth(counts))
             write_lines(folder / f"default-scores.{model}", [overall])
 
         with ExitStack() as stack:
             names = ["phrase-table", *map(table_name, MODELS)]
             files = [stack.enter_context(writing_text(folder / name)) for name in names]
-            for start in range(0, len(pairs), _BLOCK_ROWS):
-                block = slice(start, start + _BLOCK_ROWS)
+            for block in pairs.blocks():
                 phrases = pairs.phrases(block)
                 for file, fields in zip(files, pairs.fields(block), strict=True):
                     file.write(format_rows(*phrases, fields))
@@ -52,38 +53,59 @@ class PhrasePairs:
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], links: Sequence[Links]
     ) -> None:
         source, target = self.sides = Side(sources), Side(targets)
-        found, places = _extract_corpus(source, target, links)
+        (spans, labels, patterns), places = _extract_corpus(source, target, links)
         self.lexicons = [
             estimate_lexicon(source, target, places[:, 0], places[:, 1]),
             estimate_lexicon(target, source, places[:, 1], places[:, 0]),
         ]
-        f, e = source.rank(found.spans[:, 0]), target.rank(found.spans[:, 1])
-        _, first, pairs, counts = np.unique(f * (e.max() + 1) + e, True, True, True)
-        #: The number of each pair's source phrase, and of its target phrase.
-        self.phrase_numbers = f[first], e[first]
         #: For each side, whether each word of the corpus has a link.
         self.linked = [
             np.bincount(places[:, n], minlength=len(side.tokens)) > 0
             for n, side in enumerate(self.sides)
         ]
-        #: c(e), c(f) and c(f, e).
-        self.counts = np.column_stack([np.bincount(e)[e[first]], np.bincount(f)[f[first]], counts])
-        #: For each model: pairs × directions × classes.
-        self.orientations = [
-            _tally(pairs, found.labels[:, model], classes)
-            for model, classes in enumerate(MODELS.values())
-        ]
+        distinct = np.unique(patterns)
+        kinds = distinct.searchsorted(patterns).astype(np.int32)
+        del patterns, places
 
-        patterns, kinds = np.unique(found.patterns, return_inverse=True)
-        inner_links = list(map(pattern_links, patterns.tolist()))
+        f, e = source.rank(spans[:, 0]), target.rank(spans[:, 1])
+        pairs = joint_ranks(f, e)
+        # The occurrences of pair n are those of `order` from `starts[n]`.
+        order = pairs.argsort(kind="stable").astype(np.int32)
+        self._starts = np.append(0, _count(pairs).cumsum()).astype(np.int32)
+        self._labels, first = labels[order], order[self._starts[:-1]]
+        #: The number of each pair's source phrase, and of its target phrase.
+        self.phrase_numbers = f[first], e[first]
+        #: c(e), c(f) and c(f, e).
+        self.counts = np.column_stack(
+            [_count(e)[e[first]], _count(f)[f[first]], np.diff(self._starts)]
+        )
+        del f, e, pairs, labels, first
+
         # Each lexical weight has its own choice of occurrence. The target's gives the links.
-        chosen = [_most_frequent(pairs, _tie_ranks(inner_links, side)[kinds]) for side in (0, 1)]
+        inner_links = list(map(pattern_links, distinct.tolist()))
+        chosen = [self._choose(order, kinds, _tie_ranks(inner_links, side)) for side in (0, 1)]
         #: For each side, where in the corpus each pair's phrase starts and stops.
-        self.spans = [found.spans[chosen[side], side] for side in (0, 1)]
-        self._links = np.array(list(map(format_links, inner_links)), object)[kinds[chosen[1]]]
+        self.spans = [spans[chosen[side], side] for side in (0, 1)]
+        self._kinds = kinds[chosen[1]]
+        self._links = np.array(list(map(format_links, inner_links)), object)
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def blocks(self) -> Iterator[slice]:
+        """Yield all the pairs, a few at a time."""
+        for start in range(0, len(self), _BLOCK_ROWS):
+            yield slice(start, min(start + _BLOCK_ROWS, len(self)))
+
+    def orientations(self, model: int, block: slice) -> Array:
+        """Count the orientations under one of `MODELS`, as `pairs × directions × classes`."""
+        owners, occurrences = self._occurrences(block)
+        return _tally(owners, self._labels[occurrences, model], list(MODELS.values())[model])
+
+    def overall_orientations(self) -> Iterator[Array]:
+        """Yield `directions × classes` for each model, over the whole corpus."""
+        for model in range(len(MODELS)):
+            yield np.sum([self.orientations(model, b).sum(axis=0) for b in self.blocks()], axis=0)
 
     def phrases(self, block: slice) -> tuple[list[str], list[str]]:
         source, target = self.sides
@@ -99,11 +121,24 @@ class PhrasePairs:
         yield [
             f"{values} ||| {links} ||| {e} {f} {both} ||| |||"
             for values, links, (e, f, both) in zip(
-                scores, self._links[block], counts.tolist(), strict=True
+                scores, self._links[self._kinds[block]], counts.tolist(), strict=True
             )
         ]
-        for orientations in self.orientations:
-            yield format_values(smooth(orientations[block]))
+        for model in range(len(MODELS)):
+            yield format_values(smooth(self.orientations(model, block)))
+
+    def _occurrences(self, block: slice) -> tuple[Array, slice]:
+        """Find a block's occurrences. Returns the pair of each, counted within the block."""
+        starts = self._starts[block.start : block.stop + 1]
+        return np.arange(len(starts) - 1).repeat(np.diff(starts)), slice(starts[0], starts[-1])
+
+    def _choose(self, order: Array, kinds: Array, ranks: Array) -> Array:
+        """Choose an occurrence of each pair with its commonest alignment, or the highest rank."""
+        chosen = []
+        for owners, occurrences in map(self._occurrences, self.blocks()):
+            numbers = order[occurrences]
+            chosen.append(numbers[_most_frequent(owners, ranks[kinds[numbers]])])
+        return np.concatenate(chosen)
 
 
 def _extract_corpus(
@@ -111,16 +146,29 @@ def _extract_corpus(
 ) -> tuple[Occurrences, Array]:
     """Return all occurrences and links, with positions counted through the whole corpus."""
     starts = np.column_stack([source.starts, target.starts])
-    parts, places = [], []
-    for pairs, start, lengths in zip(links, starts, np.diff(starts, axis=0).tolist(), strict=False):
-        array = np.array(pairs, np.int64).reshape(-1, 2)
-        parts.append(extract(array, *lengths))
-        parts[-1].spans[:] += start[:, None]
-        places.append(array + start)
-    found = Occurrences(*map(np.concatenate, zip(*parts, strict=True)))
-    if not len(found.spans):
+
+    def of_sentence(number: int) -> tuple[Array, ...]:
+        pairs = np.array(links[number], np.int64).reshape(-1, 2)
+        spans, labels, patterns = extract(pairs, *(starts[number + 1] - starts[number]).tolist())
+        spans += starts[number][:, None]
+        return spans, labels, patterns, pairs + starts[number]
+
+    # The system takes back the memory of large arrays, but not of a corpus's many small ones.
+    groups = batched(range(len(links)), _SENTENCES_AT_ONCE, strict=False)
+    *found, places = _joined(_joined(map(of_sentence, group)) for group in groups)
+    if not len(found[0]):
         raise InputError("these links give no phrase pairs")
-    return found, np.concatenate(places)
+    return Occurrences(*found), places
+
+
+def _joined(rows: Iterable[Sequence[Array]]) -> list[Array]:
+    """Concatenate each column, and free its parts before the next."""
+    columns = list(zip(*rows, strict=True))
+    return [np.concatenate(columns.pop(0)) for _ in range(len(columns))]
+
+
+def _count(numbers: Array) -> Array:
+    return np.bincount(numbers).astype(np.int32)
 
 
 def _tally(pairs: Array, labels: Array, classes: int) -> Array:
@@ -148,7 +196,7 @@ def _tie_ranks(patterns: list[Links], side: int) -> Array:
 
 
 def _most_frequent(pairs: Array, ranks: Array) -> Array:
-    """Choose an occurrence of each pair with its commonest alignment, or the highest in rank."""
+    """Find for each of `pairs` a place of its commonest rank, or in a tie of the highest."""
     _, first, counts = np.unique(pairs * (ranks.max() + 1) + ranks, True, False, True)
     ordered = first[np.lexsort([counts, pairs[first]])]
     return ordered[np.diff(pairs[ordered], append=-1) != 0]
