@@ -1,7 +1,8 @@
-"""Reads Stanza's models, which are in torch's format from before zip files.
+"""Loads parts of Stanza without the rest, and reads its models.
 
-torch now reads that format only by running whatever code a file holds, and Stanza rightly forbids
-that. This reader builds tensors and plain containers, and nothing else.
+Those are in torch's format from before zip files. torch now reads that format only by running
+whatever code a file holds, and Stanza rightly forbids that. Our reader builds tensors and plain
+containers, and nothing else.
 """
 
 import codecs
@@ -10,9 +11,9 @@ import zipfile
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any, BinaryIO
-from unittest.mock import patch
 
 import torch
 from torch import Tensor
@@ -35,9 +36,22 @@ _ALLOWED: dict[str, Any] = {
 }
 
 
+def standalone_module(name: str) -> Any:
+    """Load a module of `stanza.models.common` alone, since the package takes seconds to import."""
+    package = find_spec("stanza")
+    assert package and package.origin
+    spec = spec_from_file_location(name, Path(package.origin).parent / f"models/common/{name}.py")
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 @contextmanager
 def reading_old_checkpoints() -> Iterator[None]:
     """Within the block, `torch.load` of a file in the old format uses our reader."""
+    from unittest.mock import patch
+
     original = torch.load
 
     def load(path: str | Path, *args: Any, **options: Any) -> Any:

@@ -16,6 +16,19 @@ def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return torch.ops.mkldnn._linear_pointwise.default(x, weight, bias, "none", [], "")
 
 
+def onednn_int8_weight(weight: Tensor) -> Tensor:
+    """Lay an int8 weight out in oneDNN's own order."""
+    return torch.ops.onednn.qlinear_prepack(weight, None)
+
+
+def onednn_int8_linear(x: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
+    """Compute `x @ weightᵀ · scales` in fp32, from uint8 `x`."""
+    zeros = torch.zeros(1, dtype=torch.long)
+    return torch.ops.onednn.qlinear_pointwise.default(
+        x, 1.0, 0, weight, scales, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+    )
+
+
 def tanh_backward(gradient: Tensor, output: Tensor) -> Tensor:
     """Compute `gradient · (1 - output²)` in one pass."""
     return torch.ops.aten.tanh_backward(gradient, output)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,14 +10,12 @@ from torch import Tensor
 
 from fairseq_ext.errors import loading
 from fairseq_ext.hybrid.corpus import numbered
+from fairseq_ext.hybrid.encoding import PieceEncoder
 from fairseq_ext.modules.context import ContextNetwork
 from fairseq_ext.modules.weights import read_weights, write_weights
 from fairseq_ext.phrase_based.compiled import Array
 from fairseq_ext.phrase_based.search import REACH, Order
 from fairseq_ext.text.codec import END_OF_SENTENCE, FIRST_TOKEN, PAD, TextCodec
-
-if TYPE_CHECKING:  # transformers takes seconds to import.
-    from fairseq_ext.hybrid.encoding import PieceEncoder
 
 _FILE = "context.safetensors"
 #: Among the target words, the one that stands for having no translation.
@@ -46,9 +44,7 @@ class Reader:
     def load(cls, folder: Path, codec: TextCodec) -> Self:
         weights, encoder = read_weights(folder / _FILE), None
         if "pretrained.mean" in weights:
-            from fairseq_ext.hybrid.encoding import PieceEncoder
-
-            encoder = PieceEncoder.load(folder).freeze(torch.device("cpu"))
+            encoder = PieceEncoder.load(folder, torch.device("cpu"))
         reader = cls(codec, encoder)
         with loading(str(folder / _FILE)):
             reader.network.eval().load_state_dict(weights)

@@ -15,6 +15,7 @@ from fairseq_ext.errors import InputError, counted
 from fairseq_ext.hardware import keep_freed_memory
 from fairseq_ext.hybrid.context import AFTER, BEFORE, NEITHER, NOTHING, Reader, framed
 from fairseq_ext.hybrid.corpus import AlignedCorpus, pieces_of
+from fairseq_ext.hybrid.encoding import PieceEncoder
 from fairseq_ext.modules.context import ContextNetwork
 from fairseq_ext.modules.muon import Muon
 from fairseq_ext.modules.precision import default_device
@@ -119,8 +120,6 @@ def _untrained(
     """Make a network and, with the encoder of this name, encode the corpus for it."""
     if not name:
         return Reader(corpus.codec, None, _DROPOUT), []
-    from fairseq_ext.hybrid.encoding import PieceEncoder
-
     encoder = PieceEncoder.fetch(name).freeze(device)
     reader = Reader(corpus.codec, encoder, _DROPOUT)
     source, target = corpus.codec.source, corpus.codec.target

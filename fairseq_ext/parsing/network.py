@@ -2,11 +2,13 @@
 
 import numpy as np
 import torch
-from stanza.models.common.biaffine import PairwiseBiaffineScorer
-from stanza.models.common.chuliu_edmonds import chuliu_edmonds_one_root
 from torch import Tensor, nn
 
+from fairseq_ext.compat.stanza import standalone_module
 from fairseq_ext.modules.dropout import Dropout
+
+PairwiseBiaffineScorer = standalone_module("biaffine").PairwiseBiaffineScorer
+chuliu_edmonds_one_root = standalone_module("chuliu_edmonds").chuliu_edmonds_one_root
 
 _SIZE, _ARC_SIZE, _LABEL_SIZE = 400, 256, 64
 _LSTM_LAYERS = 2

@@ -44,7 +44,7 @@ class Parser:
     def load(cls, folder: Path, device: str | None = None) -> Self:
         place = default_device(device)
         settings, weights = read_json(folder / TREES_FILE), read_weights(folder / _WEIGHTS)
-        encoder = PretrainedEncoder.load(folder).freeze(place)
+        encoder = PretrainedEncoder.load(folder, place)
         mapping = weights.pop("mapping").to(place) if "mapping" in weights else None
         with loading(str(folder / _WEIGHTS)):
             lang, layers, labels = (settings[name] for name in ("lang", "layers", "labels"))

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-import transformers
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from fairseq_ext.errors import loading
+from fairseq_ext.modules.bert import Int8Bert, is_bert
+from fairseq_ext.modules.int8 import has_int8_products
 from fairseq_ext.modules.precision import has_native_bf16, round_up
 from fairseq_ext.modules.weights import read_weights, write_weights
-from fairseq_ext.pretrained import hub
 from fairseq_ext.pretrained.quiet import loading_quietly, safe_settings
 from fairseq_ext.storage import read_json, write_json
 
@@ -23,18 +24,23 @@ Framed = tuple[list[int], list[int]]  # pieces, and the word that owns each
 _CONFIG, _TOKENIZER, _WEIGHTS = "encoder.json", "encoder.tokenizer.json", "encoder.safetensors"
 _WIDTH_STEP = 8
 _MOST_PIECES_IN_A_WORD = 24
+_TYPICAL_TEXT = (
+    "The train left at 9, and we walked home. 我们明天再去看他。 วันนี้อากาศดีมาก Сайн байна уу?"
+)
+_TYPICAL_PIECES = 31
 _NO_DROPOUT = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
 
 
 class PretrainedEncoder(nn.Module):
     """Any BERT-like model that transformers knows. Saved, it needs no hub."""
 
-    def __init__(self, model: Any, tokenizer: Tokenizer) -> None:
+    def __init__(self, model: Any, settings: dict[str, Any], tokenizer: Tokenizer) -> None:
+        """`model` is one of transformers, or an `Int8Bert`."""
         super().__init__()
-        self.model = model
-        self.size: int = self.model.config.hidden_size
-        self.depth: int = self.model.config.num_hidden_layers
-        self.most_pieces: int = min(self.model.config.max_position_embeddings - 2, 512) - 16
+        self.model, self._settings = model, settings
+        self.size: int = settings["hidden_size"]
+        self.depth: int = settings["num_hidden_layers"]
+        self.most_pieces: int = min(settings["max_position_embeddings"] - 2, 512) - 16
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # so `</s>` in the text is only text
@@ -44,25 +50,34 @@ class PretrainedEncoder(nn.Module):
     @classmethod
     def fetch(cls, name: str, layers: float = math.inf) -> Self:
         """From a hub name or a folder, with at most `layers` layers."""
+        import transformers
+
+        from fairseq_ext.pretrained import hub
+
         folder = str(hub.fetch(name))
         with loading_quietly(f"the encoder {name}"):
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             config.num_hidden_layers = min(layers, config.num_hidden_layers)
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            return cls(
-                _build(folder, config.to_dict(), dtype=torch.float32), tokenizer.backend_tokenizer
-            )
+            model = _build(folder, config.to_dict(), dtype=torch.float32)
+            return cls(model, _settings_of(model), tokenizer.backend_tokenizer)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, device: torch.device) -> Self:
+        """Open a saved encoder, frozen. On an x86 CPU, a BERT or a RoBERTa runs in int8."""
         settings, weights = read_json(folder / _CONFIG), read_weights(folder / _WEIGHTS)
-        with loading_quietly(f"the encoder in {folder}"):
+        with loading(what := f"the encoder in {folder}"):
             tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-            return cls(_build(None, settings, state_dict=weights, dtype=torch.bfloat16), tokenizer)
+            if has_int8_products(device) and is_bert(settings):
+                typical = tokenizer.encode(_TYPICAL_TEXT).ids[:_TYPICAL_PIECES]
+                return cls(Int8Bert(settings, weights, typical), settings, tokenizer)
+        with loading_quietly(what):
+            model = _build(None, settings, state_dict=weights, dtype=torch.bfloat16)
+            return cls(model, _settings_of(model), tokenizer).freeze(device)
 
     def save(self, folder: Path) -> list[str]:
         """Returns the names of the files."""
-        write_json(folder / _CONFIG, safe_settings(self.model.config.to_dict()))
+        write_json(folder / _CONFIG, safe_settings(self._settings))
         self._tokenizer.save(str(folder / _TOKENIZER), pretty=False)
         weights = self.model.state_dict()
         write_weights(folder / _WEIGHTS, {name: weights[name].bfloat16() for name in weights})
@@ -112,13 +127,17 @@ class PretrainedEncoder(nn.Module):
     def forward(self, framed: Sequence[Framed], layers: Sequence[int]) -> Tensor:
         """The mean over each word's pieces, `batch × words × layers × C`; zero for padding."""
         width = padded_width(max(len(pieces) for pieces, _ in framed))
-        pad, device = self.model.config.pad_token_id or 0, self.model.device
+        pad, device = self._settings.get("pad_token_id") or 0, self.model.device
         tokens = torch.tensor([p + [pad] * (width - len(p)) for p, _ in framed], device=device)
         owners = torch.tensor([o + [-1] * (width - len(o)) for _, o in framed], device=device)
         lengths = torch.tensor([len(pieces) for pieces, _ in framed], device=device)
         real = torch.arange(width, device=device) < lengths[:, None]
-        states = self.model(tokens, attention_mask=real, output_hidden_states=True).hidden_states
-        chosen = torch.stack([states[layer] for layer in layers], 2).float()
+        if isinstance(self.model, Int8Bert):
+            states = self.model(tokens, real, layers)
+        else:
+            every = self.model(tokens, attention_mask=real, output_hidden_states=True).hidden_states
+            states = [every[layer] for layer in layers]
+        chosen = torch.stack(states, 2).float()
         owned = owners[:, None] == torch.arange(int(owners.max()) + 1, device=device)[:, None]
         with torch.autocast(device.type, enabled=False):
             means = (owned / owned.sum(2, keepdim=True).clamp(min=1)) @ chosen.flatten(2)
@@ -129,7 +148,15 @@ def padded_width(pieces: int) -> int:
     return round_up(pieces, _WIDTH_STEP)
 
 
+def _settings_of(model: Any) -> dict[str, Any]:
+    """Some kinds of model store their sizes under names of their own."""
+    sizes = "hidden_size", "num_hidden_layers", "max_position_embeddings"
+    return model.config.to_dict() | {name: getattr(model.config, name) for name in sizes}
+
+
 def _build(name: str | None, settings: dict[str, Any], **source: Any) -> nn.Module:
+    import transformers
+
     config = transformers.AutoConfig.for_model(**safe_settings(settings) | _NO_DROPOUT)
     model, report = transformers.MODEL_MAPPING[type(config)].from_pretrained(
         name,

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import transformers
-
 from fairseq_ext.errors import loading
 
 # Settings with which transformers would fetch code, or that tell where the model came from.
@@ -24,6 +22,8 @@ def safe_settings(settings: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def loading_quietly(what: str) -> Iterator[None]:
     """Like `loading`, but without a report on the weights that we leave out on purpose."""
+    import transformers
+
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

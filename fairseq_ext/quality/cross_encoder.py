@@ -58,7 +58,7 @@ class CrossEncoder(nn.Module):
     @classmethod
     def load(cls, folder: Path, device: str | None, threshold: float | None = None) -> Self:
         place = default_device(device)
-        model = cls(PretrainedEncoder.load(folder).freeze(place), threshold and float(threshold))
+        model = cls(PretrainedEncoder.load(folder, place), threshold and float(threshold))
         model.head.to(place).load_state_dict(read_weights(folder / _HEAD))
         return model
 
