@@ -104,8 +104,10 @@ def _export(parser: ArgumentParser) -> None:
 
 def _write_model(args: Namespace) -> None:
     from fairseq_ext.phrase_based.export import export
+    from fairseq_ext.training.card import write_card
 
     export(args.config, args.data, args.out)
+    write_card(args.out, args.data)
 
 
 def _test(parser: ArgumentParser) -> None:

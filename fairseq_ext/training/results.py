@@ -20,6 +20,7 @@ from fairseq_ext.pretrained.origin import is_pretrained
 from fairseq_ext.storage import read_entries, read_json
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.text.subwords import join_pieces
+from fairseq_ext.training.card import Scores
 from fairseq_ext.training.comparing import Comparison
 from fairseq_ext.training.fairseq_output import read_generated
 from fairseq_ext.training.systems import (
@@ -72,10 +73,16 @@ class TranslationResults:
             sections += [heading, accuracy_table(self.classifiers)]
         if self.judged:
             system, made = self.judged
-            bleu = Metrics(self._codec.target.language).bleu
-            score = bleu.corpus_score(self._translations(system), [self._references]).score
-            sections.append(verdict(score, len(self._references), made))
+            sections.append(verdict(self.scores(system).bleu, len(self._references), made))
         save_lines(path, ["\n\n".join(sections)])
+
+    def scores(self, system: TranslatingSystem) -> Scores:
+        metrics, texts = Metrics(self._codec.target.language), self._translations(system)
+        bleu, chrf = (
+            metric.corpus_score(texts, [self._references]).score
+            for metric in (metrics.bleu, metrics.chrf)
+        )
+        return Scores(bleu, chrf, str(metrics.bleu.get_signature()))
 
     def write_report(self, path: Path) -> None:
         """Write the page for the first seed of each system."""

@@ -74,6 +74,7 @@ def _write_model(args: Namespace) -> None:
     from fairseq_ext.hybrid.building import build
     from fairseq_ext.hybrid.corpus import AlignedCorpus
     from fairseq_ext.hybrid.dictionary import read_entries
+    from fairseq_ext.training.card import write_card
 
     protect_inputs(args.out, [*args.mono, *args.dictionary])
     corpus = AlignedCorpus.read(args.data, args.links)
@@ -81,3 +82,5 @@ def _write_model(args: Namespace) -> None:
         (path.name, read_entries(path, corpus.codec, args.encoding)) for path in args.dictionary
     ]
     build(corpus, args.context, args.mono, lists, args.rounds, args.out)
+    given = (f"--{name}" for name in ("mono", "dictionary") if vars(args)[name])
+    write_card(args.out, args.data, given=frozenset(given))

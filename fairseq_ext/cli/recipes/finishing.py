@@ -58,6 +58,8 @@ def _finish_translators(
     options: Flags,
     given: frozenset[str],
 ) -> str:
+    from fairseq_ext.training.card import copy_card, write_card
+    from fairseq_ext.training.comparing import AgainstParent
     from fairseq_ext.training.results import TranslationResults
 
     out, beam = runner.folder.path, options.get("--beam", int, _USUAL_BEAM)
@@ -80,6 +82,10 @@ def _finish_translators(
     table, report = out / "results.md", out / "report.html"
     _write(runner, table, partial(results.write_table, title, table), systems, settings, more)
     _write(runner, report, partial(results.write_report, report), systems, settings)
+    if isinstance(best, FinishedSystem) and best.name == AgainstParent.old:
+        copy_card(best.model, out / "model")
+    else:
+        write_card(out / "model", best.data, results.scores(best), given)
     model = shlex.quote(_word(out / "model"))
     return f"To translate: fairseq-ext translate {model}{search} < input.txt"
 
