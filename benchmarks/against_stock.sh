@@ -8,8 +8,6 @@ set -euo pipefail
 export OMP_NUM_THREADS=1
 minutes=$1 out=$2 source=$4 target=$6
 
-fairseq-ext recipe train "${@:3}" --minutes "$minutes" --out "$out/ours"
-
 stock=$out/stock
 if [[ ! -d $stock/model ]]; then
   rm -rf "$stock/checkpoints"
@@ -24,6 +22,8 @@ if [[ ! -d $stock/model ]]; then
   fairseq-ext export "$stock/checkpoints/checkpoint_last.pt" --data "$stock/data" --lenpen 1.5 \
     --out "$stock/model"
 fi
+
+fairseq-ext recipe train "${@:3}" --minutes "$minutes" --out "$out/ours"
 
 for system in stock ours; do
   fairseq-ext translate "$out/$system/model" <"$stock/data/test.$source" >"$out/$system.txt"

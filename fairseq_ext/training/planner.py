@@ -21,10 +21,12 @@ from fairseq_ext.training.tuning_planner import TuningPlanner, shape_of
 Settings = dict[str, Any]
 
 _NARROW: Settings = {"encoder_embed_dim": 128, "encoder_ffn_embed_dim": 512, "lr": 0.01}
+_MEDIUM: Settings = {"encoder_embed_dim": 192, "encoder_ffn_embed_dim": 576, "lr": 0.008}
 _WIDE: Settings = {"encoder_embed_dim": 256, "encoder_ffn_embed_dim": 768, "lr": 0.007}
 
 _LARGE_CORPUS = 2_000_000  # tokens
-_TOKENS_TO_REPAY_WIDTH = 7_000_000  # over all epochs
+#: Over all epochs: to repay the first step up in width, and the second on a large corpus.
+_TOKENS_TO_REPAY_WIDTH, _TOKENS_TO_REPAY_MORE_WIDTH = 7_000_000, 20_000_000
 _EPOCHS_TO_REPAY_R_DROP = 8
 _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
 _TRAINED_TOKENS_FOR_EACH_VALIDATED = 25
@@ -64,12 +66,15 @@ class Planner:
         """
         tokens, most = self._schedule.tokens, self._schedule.length(_MOST_EPOCHS, None, None)
         affordable = cache(affordable)
-        second_best = (_WIDE, False) if tokens >= _LARGE_CORPUS else (_NARROW, True)
-        for choice in [(_WIDE, True), second_best, (_NARROW, False)]:
-            size, r_drop = self._allowed(*choice)
+        some, more = _TOKENS_TO_REPAY_WIDTH, _TOKENS_TO_REPAY_MORE_WIDTH
+        choices = [(_WIDE, True, some), (_NARROW, True, 0)]
+        if tokens >= _LARGE_CORPUS:
+            choices = [(_WIDE, True, more), (_WIDE, False, more), (_MEDIUM, False, some)]
+        for size, r_drop, to_repay in [*choices, (_NARROW, False, 0)]:
+            size, r_drop = self._allowed(size, r_drop)
             needed = max(
                 _EPOCHS_TO_REPAY_R_DROP if r_drop and self._r_drop is None else 0,
-                _TOKENS_TO_REPAY_WIDTH / tokens if size is _WIDE and not self._size else 0,
+                0 if self._size else to_repay / tokens,
             )
             if needed <= self._schedule.epochs_in(most):
                 updates = min(affordable(tuple(self._flags(size, r_drop, most))), most)
@@ -87,11 +92,13 @@ class Planner:
         self, size: Settings, r_drop: bool, updates: int, validations: int = VALIDATIONS
     ) -> list[str]:
         epochs = self._schedule.epochs_in(updates)
+        # Decay makes the weights forget after 1 / (rate × decay) updates: not within an epoch.
+        most_decay = round(1 / (size["lr"] * self._schedule.updates_in(1)), 4)
         settings = {
             "share_all_embeddings": self._joint,
             "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
             "r_drop": r_drop and 3,
-            "weight_decay": 0.2 if r_drop else 0.3,
+            "weight_decay": min(0.2 if r_drop else 0.3, most_decay),
         } | size
         if self._user.get("--optimizer", str, "muon") != "muon":  # Adam needs about half the rate.
             settings["lr"] /= 2

@@ -154,3 +154,22 @@ def test_a_short_budget_validates_less_often(data):
     updates = Schedule(data).updates_in(4)
     planned = settings(Planner(data, Flags([])).within(lambda flags: updates))
     assert updates // int(planned["--validate-interval-updates"]) in (2, 3)
+
+
+def test_weight_decay_takes_at_least_an_epoch_to_forget(data):
+    # 1,350 updates at a rate of 0.01 make an epoch.
+    decay = float(plan(data, "--batch-size 1", epochs=2)["--weight-decay"])
+    assert decay == pytest.approx(1 / 13.5, abs=1e-4)
+
+
+@pytest.mark.parametrize(("afforded", "width"), [(3, "128"), (6, "192"), (50, "256")])
+def test_a_large_corpus_gets_the_width_that_its_budget_repays(data, monkeypatch, afforded, width):
+    planner = Planner(data, Flags(["--r-drop=0"]))
+    monkeypatch.setattr(planner._schedule, "tokens", 3_000_000)
+
+    def affordable(tried):
+        """There is time for so many epochs at width 128, and for fewer at the others."""
+        cost = int(settings(tried)["--encoder-embed-dim"]) / 128
+        return int(Schedule(data).updates_in(afforded) / cost)
+
+    assert settings(planner.within(affordable))["--encoder-embed-dim"] == width
