@@ -1,10 +1,17 @@
-"""Word alignment, by the Thot library."""
+"""Word alignment, by the Thot library.
 
-from collections.abc import Sequence
+On macOS, Thot and torch each bring an OpenMP runtime, and a process that loads both aborts. So Thot
+is imported only by the functions that `_run` calls.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from thot.alignment import AlignmentModel, EflomalAlignmentModel, Ibm1AlignmentModel
-from thot.common import WordAlignmentMatrix
+if TYPE_CHECKING:
+    from thot.alignment import AlignmentModel
 
 Sentences = Sequence[Sequence[str]]
 #: (source position, target position), from 0.
@@ -21,20 +28,34 @@ def align(
     A pair with an empty side, or with over 1,024 words on one, gets no links. The links are the
     mean of so many `samplers`, and the time grows with their number.
     """
+    # A repeatable run of Thot has one thread, so each direction gets a process.
+    sides = [(sources, targets), (targets, sources)]
+    directions = _run([partial(_align_one_way, *pair, seed, samplers) for pair in sides], cores)
+    return _run([partial(_symmetrize_all, *directions)])[0]
+
+
+def ibm1_table(
+    sources: Sentences, targets: Sentences, iterations: int = 5
+) -> dict[str, dict[str, float]]:
+    """p(target word | source word) under IBM Model 1, where it is above 0.01."""
+    return _run([partial(_ibm1_table, sources, targets, iterations)])[0]
+
+
+def _run[Result](jobs: Sequence[Callable[[], Result]], cores: int = 1) -> list[Result]:
+    """Run jobs that use Thot: in other processes if that is faster, and always on macOS."""
+    if cores == 1 and sys.platform != "darwin":
+        return [job() for job in jobs]
     from joblib import Parallel, delayed
 
-    # A repeatable run of Thot has one thread, so each direction gets a process.
-    directions = Parallel(min(cores, 2))(
-        delayed(_align_one_way)(*sides, seed, samplers)
-        for sides in [(sources, targets), (targets, sources)]
-    )
-    return list(map(_symmetrize, *directions, strict=True))
+    return Parallel(2)(delayed(job)() for job in jobs)
 
 
 def _align_one_way(
     sources: Sentences, targets: Sentences, seed: int, samplers: int
 ) -> list[list[int]]:
     """For each target word, the position of its source word counted from 1, or 0 for none."""
+    from thot.alignment import EflomalAlignmentModel
+
     model = EflomalAlignmentModel()
     model.seed = seed
     model.deterministic = True
@@ -45,7 +66,13 @@ def _align_one_way(
     return [model.get_training_alignment(n)[1].to_list() for n in range(len(sources))]
 
 
+def _symmetrize_all(by_target: list[list[int]], by_source: list[list[int]]) -> list[list[Link]]:
+    return list(map(_symmetrize, by_target, by_source, strict=True))
+
+
 def _symmetrize(by_target: list[int], by_source: list[int]) -> list[Link]:
+    from thot.common import WordAlignmentMatrix
+
     forward = WordAlignmentMatrix(len(by_source), len(by_target))
     backward = WordAlignmentMatrix(len(by_target), len(by_source))
     forward.put_list(by_target)
@@ -56,10 +83,11 @@ def _symmetrize(by_target: list[int], by_source: list[int]) -> list[Link]:
     return list(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
-def ibm1_table(
-    sources: Sentences, targets: Sentences, iterations: int = 5
+def _ibm1_table(
+    sources: Sentences, targets: Sentences, iterations: int
 ) -> dict[str, dict[str, float]]:
-    """p(target word | source word) under IBM Model 1, where it is above 0.01."""
+    from thot.alignment import Ibm1AlignmentModel
+
     model = Ibm1AlignmentModel()
     _start(model, sources, targets)
     _train(model, iterations)

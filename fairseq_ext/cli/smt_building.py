@@ -34,6 +34,9 @@ def _align(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--links", type=Path, metavar="FILE", help="check and use these Pharaoh links instead"
     )
+    parser.add_argument(
+        "--samplers", type=positive, default=1, metavar="N", help="to average (default: 1)"
+    )
     add_seed(parser)
     add_path(parser, "--out", "FILE")
     parser.set_defaults(run=_write_links)
@@ -50,7 +53,7 @@ def _write_links(args: Namespace) -> None:
     if args.links:
         links = read_links(args.links, *sides)
     else:
-        links = align(*sides, args.seed, default_cores())
+        links = align(*sides, args.seed, default_cores(), args.samplers)
     write_links(args.out, links)
     print(counted(sum(map(len, links)), "link"), "in", counted(len(links), "sentence pair"))
 

@@ -1,6 +1,8 @@
 import random
+import sys
 
 import pytest
+from helpers import run
 
 from fairseq_ext.alignment.words import align, ibm1_table
 
@@ -24,3 +26,15 @@ def test_one_round_of_model_1_shares_each_target_word_equally():
     table = ibm1_table([["a", "NULL"], ["a"]], [["x", "y"], ["x"]], iterations=1)
     assert table["a"] == pytest.approx({"x": 5 / 7, "y": 2 / 7}, abs=1e-6)
     assert table["NULL"] == pytest.approx({"x": 0.5, "y": 0.5}, abs=1e-6)
+
+
+def test_on_macos_thot_stays_out_of_the_calling_process():
+    script = """
+import sys
+from fairseq_ext.alignment import words
+words.sys = type("sys", (), {"platform": "darwin"})
+sides = [["a"], ["b"], ["a", "b"]] * 20, [["x"], ["y"], ["x", "y"]] * 20
+table = words.ibm1_table(*sides)
+print(max(table["a"], key=table["a"].get), words.align(*sides)[2], "thot" in sys.modules)
+"""
+    assert run(sys.executable, "-c", script).strip() == "x [(0, 0), (1, 1)] False"
