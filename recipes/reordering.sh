@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Rebuilds a phrase-based system's reordering tables with neural classifiers, after Pan Yirong
-# et al.: their ten systems, two controls, and one that interpolates instead of deleting.
+# et al.: their ten systems, two controls, one without class balancing, and one that interpolates.
 #
 #   --mono FILE...        more raw target text, for the language model and the vectors
 #   --mono-encoding NAME  its encoding, if that is not UTF-8
@@ -80,7 +80,15 @@ for seed in "${seeds[@]}"; do
     done
   done
 
-  # 3. Vary the last of those, by default the paper's best: interpolate instead of deleting.
+  # 3. Vary the last of those, by default the paper's best: leave its classes unbalanced, and
+  # interpolate instead of deleting.
+  natural=$dir/unbalanced
+  smt examples "$rules" --vectors "$vectors" --unbalanced "${drawing[@]}" --out "$natural/examples"
+  classifier "$name, unbalanced" "$natural" "$natural/examples" --arch orientation_rnn \
+    "${training[@]}"
+  smt rebuild "$rules" --vectors "$vectors" --checkpoint "$checkpoint" --out "$natural/table"
+  system "$name, unbalanced" "$model" "$natural" --reordering "$model" --rebuilt "$natural/table"
+
   ours="$model + both phrases, interpolated" mixed=$dir/interpolated
   both=("$rules" --vectors "$vectors" --source-vectors "$source_vectors")
   smt examples "${both[@]}" --counts "$tables/phrase-table" "${drawing[@]}" --out "$mixed/examples"

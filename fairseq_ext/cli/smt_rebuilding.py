@@ -64,6 +64,7 @@ def _examples(parser: ArgumentParser) -> None:
         metavar="PHRASE_TABLE",
         help="learn each rule's counts, for --interpolate (default: its class, balanced)",
     )
+    parser.add_argument("--unbalanced", action="store_true", help="keep the classes' own shares")
     parser.add_argument("--most", type=positive, metavar="N", help="to train on (default: all)")
     add_path(parser, "--out", "DIR")
     parser.set_defaults(run=_write_examples)
@@ -73,7 +74,9 @@ def _write_examples(args: Namespace) -> None:
     from fairseq_ext.phrase_based.examples import write_examples
 
     sides = _load_vectors(args)
-    sizes = write_examples(args.table, sides, args.out, args.counts, args.most, args.seed)
+    sizes = write_examples(
+        args.table, sides, args.out, args.counts, args.most, args.seed, not args.unbalanced
+    )
     print(", ".join(f"{size:,} {split}" for split, size in sizes.items()))
 
 

@@ -40,12 +40,13 @@ def write_examples(
     phrase_table: Path | None = None,
     most: int | None = None,
     seed: int = 1,
+    is_balanced: bool = True,
 ) -> dict[str, int]:
     """Write three splits that share no target phrase, and return their sizes.
 
-    As in the paper, a rule is labelled with its class, and the classes are balanced, except in
-    the test split. Given `phrase_table`, it is labelled with the share of its occurrences in each
-    class, and nothing is balanced, so that the classifier's probabilities can be believed.
+    As in the paper, a rule is labelled with its class, and by default the classes are balanced,
+    except in the test split. Given `phrase_table`, it is labelled with the share of its occurrences
+    in each class, and nothing is balanced, so that the classifier's probabilities can be believed.
     """
     check_size(table, MAX_MODEL_BYTES)
     sources: list[str] = []
@@ -70,7 +71,8 @@ def write_examples(
                 raise InputError(f"{table} has too few target phrases to hold any out")
             rows = random.permutation(np.flatnonzero(members))
             limit = (most if name == "train" else _MOST_HELD_OUT) or labels.size
-            own = labels[rows[:limit]] if count or name == "test" else balance(labels[rows], limit)
+            balances = is_balanced and not count and name != "test"
+            own = balance(labels[rows], limit) if balances else labels[rows[:limit]]
             # Shuffled again, as balancing leaves the common classes at the front.
             used = random.permutation(np.flatnonzero(own.any(axis=(1, 2))))
             chosen = rows[used].tolist()

@@ -114,6 +114,12 @@ def test_splits_share_no_phrase_and_training_is_balanced_and_shuffled(folder):
     assert splits[0].labels[-60:].sum(axis=0).min() > 0
 
 
+def test_unbalanced_examples_keep_every_rule(folder, vectors, tmp_path):
+    sizes = write_examples(folder / "table", [vectors], tmp_path, is_balanced=False)
+    assert sum(sizes.values()) == len(CLASSES) ** 3
+    assert (Examples.load(tmp_path, "train").labels.sum(axis=2) == 1).all()
+
+
 def test_a_prediction_ignores_the_rest_of_its_batch(vectors):
     config = OrientationModelConfig(edge_embed_dim=4)
     torch.manual_seed(1)

@@ -30,14 +30,15 @@ def test_the_table_has_every_system_with_its_rules_and_scores(out):
     rows = {row[0]: dict(zip(header, row, strict=True)) for row in systems}
     assert list(rows) == [
         *("distance", "wbe-mslr", "wbe-mslr + MLP", "wbe-mslr + RNN"),
+        "wbe-mslr + RNN, unbalanced",
         *("wbe-mslr + both phrases, interpolated", "wbe-mslr + RNN, deleted rules free"),
         "wbe-mslr, random deletion",
     ]
-    full, mlp, rnn = (
-        f"{len(lines(out / path)):,}"
-        for path in ("tables/phrase-table", "wbe-mslr/mlp/table", "wbe-mslr/rnn/table")
+    rebuilt = (f"wbe-mslr/{name}/table" for name in ("mlp", "rnn", "unbalanced"))
+    full, mlp, rnn, natural = (
+        f"{len(lines(out / path)):,}" for path in ("tables/phrase-table", *rebuilt)
     )
-    assert [row["rules"] for row in rows.values()] == ["0", full, mlp, rnn, full, rnn, rnn]
+    assert [row["rules"] for row in rows.values()] == ["0", full, mlp, rnn, natural, full, rnn, rnn]
     assert all(float(row["BLEU"].split()[0]) > 60 for row in rows.values())
 
 
