@@ -101,6 +101,7 @@ if [[ $teacher ]]; then
     stage fairseq-ext import "$teacher" "${languages[@]}" --out "$out/teacher/model"
     teacher=$out/teacher/model
   fi
+  ask add_teacher "$teacher"
 fi
 engine=""
 if [[ $from ]]; then
@@ -136,7 +137,7 @@ elif given --mono || given --also; then
   prepare "$real" "${text[@]}"
   ask read_target_texts "$out/mono" "$real" "$target_encoding"
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
-    --max-length 1000 --max-ratio inf \
+    --max-length 1000 --max-ratio inf --no-alignment-check \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
   ask suits_hybrid "$reverse/data"
   if [[ $is_small ]]; then

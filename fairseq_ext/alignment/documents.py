@@ -25,17 +25,8 @@ MAX_DOCUMENT_BYTES, MAX_UNITS = 50_000_000, 200_000
 _BATCH_UNITS = 20_000
 _MOST_MERGED = 3
 _UNREADABLE = {
-    ".pdf",
-    ".doc",
-    ".odt",
-    ".rtf",
-    ".epub",
-    ".ass",
-    ".ssa",
-    ".xml",
-    ".json",
-    ".po",
-    ".xlf",
+    *(".pdf", ".doc", ".odt", ".rtf", ".epub", ".ass", ".ssa", ".xml", ".json", ".jsonl"),
+    *(".po", ".pot", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff", ".tmx"),
 }
 
 

@@ -46,7 +46,10 @@ def pair_files(source: Path, target: Path, languages: tuple[Language, Language])
 
 
 def check_outside(out: Path, source: Path, target: Path) -> None:
-    """Every file in a folder of one language is a document, so the output can't go there."""
+    """Raise if `out` is inside a folder of input.
+
+    Every file in a folder of one language is a document, so the output can't go there.
+    """
     for folder in (source, target):
         if folder.resolve() in out.resolve().parents and not source.samefile(target):
             raise InputError(f"{out} is inside {folder}, whose files are input; write it elsewhere")

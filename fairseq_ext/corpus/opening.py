@@ -66,7 +66,8 @@ def preview(corpora: Corpora, settings: Settings) -> Iterator[str]:
             yield f"--{split}: {source.tag} from {part.sides[0]}, {target.tag} from {part.sides[1]}"
             pairs = list(zip(*part.examples, strict=True))
             for pair in pairs[:: -(-len(pairs) // _SHOWN_PAIRS)]:
-                yield "    " + "  →  ".join(map(_shorten, map(source.normalize, pair)))
+                texts = source.normalize(pair[0]), target.normalize(pair[1])
+                yield "    " + "  →  ".join(map(_shorten, texts))
 
 
 def _shorten(line: str) -> str:

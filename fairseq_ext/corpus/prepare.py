@@ -1,7 +1,7 @@
 """Turns raw parallel text into a folder that fairseq trains on."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from fairseq_ext.corpus.copy_examples import copy_examples
 from fairseq_ext.corpus.dropped import write_dropped
 from fairseq_ext.corpus.indexed import MADE_PAIRS, IndexedText, Numbers, write_dataset
 from fairseq_ext.corpus.opening import open_corpora, preview
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.corpus.selecting import Selection, select_pairs
 from fairseq_ext.corpus.settings import SPLITS, Settings
 from fairseq_ext.corpus.source_trees import SourceTrees
@@ -19,23 +20,13 @@ from fairseq_ext.corpus.spool import SpooledCorpus, SpooledSide, spool_corpora
 from fairseq_ext.corpus.vocabulary import grow_vocabulary, learn_vocabulary
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.storage import write_json, write_lines, writing_folder
+from fairseq_ext.storage import write_lines, writing_folder
 from fairseq_ext.text.codec import MAX_PIECES, STAND_INS, STEMS_FILE, Lengths, SideCodec, TextCodec
 from fairseq_ext.text.stems import stems
 
 Inputs = Mapping[str, Sequence[Path]]
 
 _PAIRS_FOR_COPY_EXAMPLES = 200_000
-
-
-@dataclass(frozen=True)
-class Report:
-    pairs: dict[str, int]  # by split
-    dropped: dict[str, dict[str, int]]  # by split and reason
-    repaired: dict[str, int]  # lines, by what was done to them
-    vocabulary: dict[str, int]  # by language
-    #: Whether a few pairs to fine-tune on were all kept, and none held out.
-    handful: bool
 
 
 def prepare(
@@ -97,7 +88,7 @@ def write_data(
         {side.codec.suffix: len(side.codec.vocabulary) for side in sides},
         selection.is_handful,
     )
-    write_json(folder / "report.json", asdict(report))
+    report.save(folder)
     return report
 
 

@@ -1,7 +1,6 @@
 """Reads parallel text in any of the forms that `--train`, `--valid` and `--test` take."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -37,8 +36,6 @@ _FORMATS = {
 class Corpus:
     sources: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
-    #: Entries of the file that were not pairs to use, by reason.
-    skipped: Counter[str] = field(default_factory=Counter)
 
 
 def open_corpus(path: Path, request: Request) -> list[Part]:
@@ -62,9 +59,7 @@ def read_corpus(
         for line, first, second, skipped in part.entries():
             if line > MAX_TEXT_LINES:
                 raise too_large(path, MAX_TEXT_LINES, "lines")
-            if skipped:
-                corpus.skipped[skipped] += 1
-            else:
+            if not skipped:
                 corpus.sources.append(first)
                 corpus.targets.append(second)
         if check and not part.set_aside:

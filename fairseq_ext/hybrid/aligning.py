@@ -58,7 +58,10 @@ def _in_pieces(sentences: list[Array]) -> _Cut:
 
 
 def _in_words(side: SideCodec, sentences: list[Array]) -> _Cut:
-    """A language that has spaces is likely to have suffixes too, so its words are cut to stems."""
+    """Group each sentence's pieces into words.
+
+    A language that has spaces is likely to have suffixes too, so its words are cut to stems.
+    """
     cut, stem = _Cut([], []), slice(_STEM_LETTERS if side.language.spaced else None)
     for pieces in pieces_of(side, sentences):
         spellings = [spelling(side.rules, piece) for piece in pieces]

@@ -111,7 +111,10 @@ class Phrasebook:
         return _Found(starts, stops, *self.listed.targets(rows), scores, np.full(len(rows), -1))
 
     def _guessed(self, sentence: Array, likely: Array) -> _Found:
-        """Each word may be dropped, or become one of its likeliest words. A stand-in is copied."""
+        """List the one-word candidates that no table supplies.
+
+        Each word may be dropped, or become one of its likeliest words. A stand-in is copied.
+        """
         copies = self._copies[sentence, None]
         choices = np.column_stack([np.full(len(sentence), NOTHING), _likeliest(likely, _GUESSES)])
         places, columns = np.nonzero((copies == UNKNOWN) | (np.arange(1 + _GUESSES) == 0))

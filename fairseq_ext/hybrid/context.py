@@ -77,7 +77,10 @@ def framed(sentence: Array) -> Array:
 
 
 def _precedences(orders: Array) -> Array:
-    """Taking two words in their less likely order costs the difference in probability."""
+    """Tabulate the cumulative cost of taking each word before others.
+
+    Taking two words in their less likely order costs the difference in probability.
+    """
     length = len(orders)
     first, beyond = np.nonzero(np.add.outer(np.arange(length), np.arange(REACH)) < length - 1)
     second = first + beyond + 1

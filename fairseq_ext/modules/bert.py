@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 
 from fairseq_ext.modules.int8 import Int8Linear
 from fairseq_ext.modules.packing import Packing
@@ -51,9 +52,8 @@ class Int8Bert:
         states = [self._normalize(packing.pack(x), "embeddings")]
         for number, (project, combine, widen, narrow) in enumerate(self._layers):
             x = states[-1]
-            attended = nn.functional.scaled_dot_product_attention(
-                *packing.split_heads(project(x), 3, heads), attn_mask=packing.padding_bias
-            )
+            query, key, value = packing.split_heads(project(x), 3, heads)
+            attended = scaled_dot_product_attention(query, key, value, packing.padding_bias)
             x = combine(packing.merge_heads(attended)).add_(x)
             x = self._normalize(x, f"encoder.layer.{number}.attention.output")
             x = narrow(nn.functional.gelu(widen(x))).add_(x)

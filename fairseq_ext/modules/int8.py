@@ -35,7 +35,7 @@ class Int8Linear:
         outliers = x.index_select(1, self._outliers)
         least = x.index_fill_(1, self._outliers, 0).amin(1, keepdim=True)
         steps = (x.amax(1, keepdim=True) - least).clamp_(min=_TINY) / _LARGEST_INPUT
-        rounded = torch.addcdiv(0.5 - least / steps, x, steps, out=x).to(torch.uint8)
+        rounded = x.mul_(1 / steps).add_(0.5 - least / steps).to(torch.uint8)
         y = onednn_int8_linear(rounded, self._weight, self._steps)
         torch.addcmul(self._bias, y, steps, out=y)
         return y.addmm_(torch.cat([outliers, least], 1), self._exact)

@@ -49,7 +49,7 @@ class PretrainedEncoder(nn.Module):
 
     @classmethod
     def fetch(cls, name: str, layers: float = math.inf) -> Self:
-        """From a hub name or a folder, with at most `layers` layers."""
+        """Load an encoder from a hub name or a folder, with at most `layers` layers."""
         import transformers
 
         from fairseq_ext.pretrained import hub
@@ -76,7 +76,7 @@ class PretrainedEncoder(nn.Module):
             return cls(model, _settings_of(model), tokenizer).freeze(device)
 
     def save(self, folder: Path) -> list[str]:
-        """Returns the names of the files."""
+        """Write the encoder to a folder, and return the names of its files."""
         write_json(folder / _CONFIG, safe_settings(self._settings))
         self._tokenizer.save(str(folder / _TOKENIZER), pretty=False)
         weights = self.model.state_dict()
@@ -102,12 +102,13 @@ class PretrainedEncoder(nn.Module):
         return [weight for weight in self.parameters() if weight.requires_grad]
 
     def split(self, words: Sequence[str]) -> Words:
-        """Every word gets at least one piece."""
+        """Cut each word into one or more of the encoder's pieces."""
         if len(self._known) > 1 << 18:
             self._known.clear()
         for word in set(words).difference(self._known):
             pieces = self._tokenizer.encode(word, add_special_tokens=False).ids
-            self._known[word] = pieces[:_MOST_PIECES_IN_A_WORD] or self.split(["?"])[0]
+            pieces = pieces or self._tokenizer.encode("?", add_special_tokens=False).ids
+            self._known[word] = pieces[:_MOST_PIECES_IN_A_WORD]
         return [self._known[word] for word in words]
 
     def frame(self, *texts: Words) -> Framed:

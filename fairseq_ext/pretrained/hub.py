@@ -47,7 +47,10 @@ def fetch(name_or_folder: str | Path) -> Path:
 
 
 def _cached(name: str) -> Path | None:
-    """Weights are downloaded last, so a copy that has them has the rest."""
+    """Return the model's folder in the cache, if it is complete.
+
+    Weights are downloaded last, so a copy that has them has the rest.
+    """
     config = huggingface_hub.try_to_load_from_cache(name, "config.json")
     if not isinstance(config, str):
         return None

@@ -7,6 +7,7 @@ from threading import Lock
 from typing import Any
 
 from fairseq_ext.errors import InputError
+from fairseq_ext.quality.estimators import describe
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.languages import Language, get_language
 from fairseq_ext.translation.memory import Memory
@@ -148,9 +149,8 @@ def _estimated(quality: Path, pairs: list[Pair]) -> list[Pair]:
     """List the directions that the estimator is for."""
     if len(pairs) == 1:
         return pairs
-    from fairseq_ext.quality.quality_estimator import QualityEstimator
-
-    source, target = QualityEstimator.load(quality).languages
+    estimator = describe(quality)
+    source, target = map(get_language, (estimator.source_lang, estimator.target_lang))
     if found := [pair for pair in pairs if pair[0].matches(source) and pair[1].matches(target)]:
         return found
     raise InputError(f"{quality} is for {source.tag} to {target.tag}, which no model translates")

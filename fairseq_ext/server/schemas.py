@@ -1,10 +1,9 @@
 """The bodies of requests and answers. They check what comes in, and make the OpenAPI docs."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from fastapi import UploadFile
 from pydantic import BaseModel, Field, StringConstraints
-from typing_extensions import TypedDict
 
 # Pydantic also refuses half a surrogate pair in any string that it has to search.
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]

@@ -20,8 +20,6 @@ from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 from fairseq_ext.text.subwords import Subwords, join_pieces, read_codes
 from fairseq_ext.text.tokens import Tokenizer, Unit, free_placeholders
 
-Pieces = tuple[str, ...]
-
 _UNITS: dict[str, Unit] = {"word": "word", "word+bpe": "word", "char": "char", "char+bpe": "run"}
 GRANULARITIES = list(_UNITS)
 
@@ -129,7 +127,7 @@ class SideCodec:
         return self.rules.join(_STAND_IN.sub("", pieces) if "<" in pieces else pieces)
 
     def numbers(self, pieces: Iterable[str]) -> list[int]:
-        """As in fairseq's dictionary, with the end of the sentence."""
+        """Number the pieces as fairseq's dictionary does, and append the end of the sentence."""
         return [*(self._numbers.get(piece, UNKNOWN) for piece in pieces), END_OF_SENTENCE]
 
     @cached_property
@@ -183,7 +181,7 @@ class TextCodec:
         return cls(folder, SideCodec(source, folder), SideCodec(target, folder), lengths)
 
     def turned(self) -> Self:
-        """For the other direction."""
+        """Return the codec for the opposite direction."""
         longest, ratio = self.lengths.longest_source, self.lengths.target_per_source
         lengths = Lengths(round(longest * ratio), round(1 / ratio, 3))
         return type(self)(self.folder, self.target, self.source, lengths)

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fairseq_ext.corpus.dropped import DROPPED_FILE
 from fairseq_ext.corpus.indexed import MADE_PAIRS, IndexedText, read_sizes, write_dataset
-from fairseq_ext.corpus.prepare import Report
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.formats.lines import stream_file
 from fairseq_ext.pretrained import network as networks
 from fairseq_ext.pretrained.origin import ENGINE, Origin
 from fairseq_ext.pretrained.pieces import load_codec, text_files, tokenizer_files
-from fairseq_ext.storage import ModelKind, copy_into, write_json, writing_folder
+from fairseq_ext.storage import ModelKind, copy_into, writing_folder
 from fairseq_ext.text.codec import FIRST_TOKEN, Rules, TextCodec
 from fairseq_ext.training.importing import write_network, write_text_settings
 
@@ -53,7 +53,7 @@ def adapt(parent: Path, write_data: Callable[[Path], Report], folder: Path) -> R
         _write_datasets(load_codec(folder), report.pairs)
         vocabulary = dict.fromkeys(report.vocabulary, len(known) + len(added))
         report = replace(report, vocabulary=vocabulary)
-        write_json(folder / "report.json", asdict(report))
+        report.save(folder)
     return report
 
 

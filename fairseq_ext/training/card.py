@@ -3,6 +3,7 @@
 The card is its owner's to edit, so it is not among the files that the manifest checks.
 """
 
+import filecmp
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -11,14 +12,18 @@ from typing import NamedTuple
 
 import xxhash
 
+from fairseq_ext.corpus.report import REPORT_FILE, Report
+from fairseq_ext.corpus.vocabulary import GROWTH_FILE
 from fairseq_ext.errors import counted
 from fairseq_ext.formats.output import save_lines
+from fairseq_ext.hybrid import NOTES_FILE
 from fairseq_ext.pretrained.origin import Origin, is_pretrained
 from fairseq_ext.storage import check_folder, read_json
 from fairseq_ext.text.codec import TextCodec
 
 CARD, SPARE_CARD = "README.md", "README.new.md"
 
+_PHRASE_ENGINES = "hybrid", "phrase_based"
 _SYSTEMS = {
     "ctranslate2": "a Transformer",
     "fairseq": "a neural network",
@@ -26,16 +31,7 @@ _SYSTEMS = {
     "phrase_based": "a phrase-based system",
     "pretrained": "a pretrained translator",
 }
-#: The recipe's options that bring in other people's work.
-_SOURCES = {
-    "--from": "the model that it was fine-tuned from",
-    "--teacher": "a teacher's translations",
-    "--encoder": "a pretrained encoder",
-    "--mono": "text in the target language",
-    "--mono-source": "text in the source language",
-    "--also": "corpora from other languages",
-    "--dictionary": "word lists",
-}
+_WRAPPER = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
 
 
 class Scores(NamedTuple):
@@ -47,98 +43,110 @@ class Scores(NamedTuple):
 
 
 def write_card(
-    model: Path, data: Path, scores: Scores | None = None, given: frozenset[str] = frozenset()
+    model: Path, data: Path, scores: Scores | None = None, teacher: Path | None = None
 ) -> None:
-    """Describe a model that was made from `data`, by a recipe with the options `given`."""
+    """Describe a model that was made from `data`, and perhaps from a `teacher`'s translations."""
     kind = check_folder(model, "model").model
     assert kind
     ((source, target),) = kind.directions
-    origin = Origin.load(model) if is_pretrained(model) else None
-    header = ["---", f"language: {json.dumps([source, target])}", "pipeline_tag: translation"]
-    header += ["library_name: fairseq-ext", "---"]
+    codes = [tag.partition("-")[0] for tag in (source, target)]
+    header = ["---", f"language: {json.dumps(codes)}", "pipeline_tag: translation", "---"]
     paragraphs = [
         f"# Translation from {source} to {target}",
         f"This is {_SYSTEMS[kind.engine]}, made with fairseq-ext. It translates raw text:",
         "    fairseq-ext translate THIS_FOLDER < input.txt",
         "## Data",
-        *_data(data, given),
+        " ".join(_data(model, data, kind.engine)),
         "## Scores",
         _scores(data, scores),
         "## Licence",
-        *_licence(origin, has_phrases=kind.engine in ("hybrid", "phrase_based")),
+        *_licence(model, teacher, kind.engine),
     ]
-    filled = (text if text[0] == " " else textwrap.fill(text, 100) for text in paragraphs)
-    _save(model, "\n\n".join(["\n".join(header), *filled]))
+    _save(model, "\n\n".join(["\n".join(header), *map(_WRAPPER.fill, paragraphs)]))
 
 
 def join_cards(parts: Sequence[Path], model: Path) -> None:
     """Describe a model that has the direction of each of `parts`."""
-    texts = list(map(_our_text, parts))
-    bodies = (text.partition("\n---\n\n")[2] for text in texts[1:])
-    joined = "\n\n".join([texts[0], *bodies])
+    first, *others = (_unsealed(part / CARD) or _unsealed(part / SPARE_CARD) for part in parts)
+    joined = "\n\n".join([first, *(text.partition("\n---\n\n")[2] for text in others)])
     _save(model, joined.replace("THIS_FOLDER", "THIS_FOLDER -s L -t L"))
 
 
 def copy_card(original: Path, model: Path) -> None:
-    """Describe a copy of a model as the original is described, if that has a card."""
-    if text := _our_text(original):
-        _save(model, text)
-    elif _generated_text(model / CARD):
-        (model / CARD).unlink()
+    """Give a copy of a model the original's card, with any edits."""
+    if (card := original / CARD).is_file():
+        _save(model, _unsealed(card) or card.read_text("utf-8", "replace").rstrip())
+    else:
+        remove_card(model)
 
 
-def _data(data: Path, given: frozenset[str]) -> Iterator[str]:
-    pairs = read_json(data / "report.json")["pairs"]
-    made = f", and {pairs['synthetic']:,} that a model translated" if "synthetic" in pairs else ""
-    yield f"It learnt from {counted(pairs['train'], 'sentence pair')}{made}."
-    if others := [
-        f"{source} (`{option}`)" for option, source in _SOURCES.items() if option in given
-    ]:
-        yield f"It also draws on {', '.join(others)}."
+def remove_card(model: Path) -> None:
+    """Remove the cards that we wrote for an earlier model in this folder."""
+    for path in (model / CARD, model / SPARE_CARD):
+        if _unsealed(path):
+            path.unlink()
+        elif path.exists():
+            print(f"{path} is kept, though it may describe an earlier model.")
+
+
+def _data(model: Path, data: Path, engine: str) -> Iterator[str]:
+    if (data / GROWTH_FILE).is_file() or is_pretrained(model):
+        yield "It was fine-tuned from another model."
+    if (data / REPORT_FILE).is_file():  # A model folder can stand in for its data.
+        pairs = Report.load(data).pairs
+        yield f"It learnt from {counted(pairs['train'], 'sentence pair')}."
+        if "synthetic" in pairs and engine not in _PHRASE_ENGINES:
+            yield f"It also learnt from {pairs['synthetic']:,} that a model translated."
+    if engine == "hybrid":
+        if used := sum(fate.startswith("Used") for _, fate in read_json(model / NOTES_FILE)):
+            yield f"It uses {counted(used, 'further file')} of text or words; see `{NOTES_FILE}`."
+        if (model / "encoder.json").is_file():
+            yield "It holds a copy of a pretrained encoder."
     if TextCodec.load(data).target.rules.lowercase:
         yield "Its text was put in lower case."
 
 
 def _scores(data: Path, scores: Scores | None) -> str:
     if not scores:
-        return "It has not been tested. `fairseq-ext score` compares its output with a reference."
-    report = read_json(data / "report.json")
-    if report.get("handful"):
+        return "None are recorded. `fairseq-ext score` compares its output with a reference."
+    codec = TextCodec.load(data)
+    train, test = (codec.text_file(split, codec.source) for split in ("train", "test"))
+    if filecmp.cmp(train, test, shallow=False):
         return "It learnt from too few pairs for any to be held out as a test set."
+    sentences = counted(Report.load(data).pairs["test"], "test sentence")
     return (
-        f"On {counted(report['pairs']['test'], 'test sentence')} it scores {scores.bleu:.2f} BLEU "
-        f"and {scores.chrf:.2f} chrF. Expect less on other kinds of text. sacrebleu's signature is "
-        f"`{scores.signature}`."
+        f"On {sentences} it scores {scores.bleu:.2f} BLEU and {scores.chrf:.2f} chrF. Expect less "
+        f"on other kinds of text. sacrebleu's signature is `{scores.signature}`."
     )
 
 
-def _licence(origin: Origin | None, has_phrases: bool) -> Iterator[str]:
+def _licence(model: Path, teacher: Path | None, engine: str) -> Iterator[str]:
     yield (
         "Its maker has not yet stated a licence here. The terms of its data, and of any model "
         "that it draws on, may limit its use."
     )
-    if origin:
-        yield f"It was fine-tuned from {origin.name}. {origin.notice}"
-    if has_phrases:
+    for folder, relation in [(model, "fine-tuned"), (teacher, "distilled")]:
+        if folder and is_pretrained(folder):
+            origin = Origin.load(folder)
+            yield f"It was {relation} from {origin.name}. {origin.notice}"
+    if engine in _PHRASE_ENGINES:
         yield "It holds most phrases of its corpus, so share it only where you could share those."
 
 
 def _save(model: Path, text: str) -> None:
-    """Replace the card, unless someone has edited it. Then the new one goes beside it."""
-    is_edited = (model / CARD).exists() and not _generated_text(model / CARD)
-    path = model / (SPARE_CARD if is_edited else CARD)
-    save_lines(path, [text, "", _seal(text)])
-    if is_edited:
-        print(f"{model / CARD} has been edited, so the new card is {path}.")
-    else:
-        (model / SPARE_CARD).unlink(missing_ok=True)
+    """Replace the card. If someone has edited it, the new one goes beside it."""
+    card, spare = model / CARD, model / SPARE_CARD
+    free = [path for path in (card, spare) if not path.exists() or _unsealed(path)]
+    for path in free[1:]:
+        path.unlink(missing_ok=True)
+    if free:
+        save_lines(free[0], [text, "", _seal(text)])
+    if card not in free:
+        outcome = f"so the new card is {spare}" if free else f"and so has {spare}; both are kept"
+        print(f"{card} has been edited, {outcome}.")
 
 
-def _our_text(model: Path) -> str:
-    return _generated_text(model / CARD) or _generated_text(model / SPARE_CARD)
-
-
-def _generated_text(path: Path) -> str:
+def _unsealed(path: Path) -> str:
     """Return a card without its last line if it is as we wrote it, and otherwise nothing."""
     if not path.is_file():
         return ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.errors import counted
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
@@ -119,7 +120,7 @@ def _validation_sets(codec: TextCodec) -> dict[str, Pairs]:
         return list(zip(*sides, strict=True))
 
     valid = pairs("valid")
-    if not read_json(codec.folder / "report.json")["handful"]:
+    if not Report.load(codec.folder).handful:
         return {_VALID: valid}
     corrections = pairs("train")
     if corrections == valid:

@@ -80,7 +80,7 @@ def _knows_only(data: Path, settings: dict[str, Any]) -> bool:
 def _mean_weights(
     first: dict[str, torch.Tensor], checkpoints: Sequence[Path], task: LowResourceTranslationTask
 ) -> dict[str, torch.Tensor]:
-    """`first` has the weights of `checkpoints[0]`."""
+    """Average the checkpoints' weights. `first` has those of `checkpoints[0]`."""
     total = {name: weight.double() for name, weight in first.items()}
     for path in checkpoints[1:]:
         state = read_checkpoint(path)

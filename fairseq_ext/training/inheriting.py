@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fairseq_ext.corpus.prepare import Report
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.pretrained.origin import is_pretrained
 from fairseq_ext.storage import writing_folder
 from fairseq_ext.text.codec import TextCodec
@@ -13,7 +13,10 @@ from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
 
 
 def prepare_from(parent: Path, write_data: Callable[[Path], Report], out: Path) -> Report:
-    """`write_data` writes the files of an ordinary data folder into an empty one."""
+    """Write a data folder for fine-tuning `parent`.
+
+    `write_data` writes the files of an ordinary data folder into an empty one.
+    """
     tokenizer: Any = CodecTokenizer
     with writing_folder(out, "data") as folder:
         if is_pretrained(parent):

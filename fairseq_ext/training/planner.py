@@ -45,7 +45,8 @@ class Planner:
         #: The size and the use of R-Drop, where they are not ours to choose.
         self._size: Settings | None = None
         if width := user.get("--encoder-embed-dim", int, 0):
-            self._size = _WIDE if width >= _WIDE["encoder_embed_dim"] else _NARROW
+            fitting = (size for size in (_WIDE, _MEDIUM) if width >= size["encoder_embed_dim"])
+            self._size = next(fitting, _NARROW)
         self._r_drop = bool(user.get("--r-drop", float, 0.0)) if "--r-drop" in user else None
         if user.get("--criterion", str, "fused_cross_entropy") != "fused_cross_entropy":
             self._r_drop = False
@@ -92,16 +93,20 @@ class Planner:
         self, size: Settings, r_drop: bool, updates: int, validations: int = VALIDATIONS
     ) -> list[str]:
         epochs = self._schedule.epochs_in(updates)
+        # Adam needs about half of Muon's rate.
+        rate = size["lr"] / (1 if self._user.get("--optimizer", str, "muon") == "muon" else 2)
         # Decay makes the weights forget after 1 / (rate × decay) updates: not within an epoch.
-        most_decay = round(1 / (size["lr"] * self._schedule.updates_in(1)), 4)
-        settings = {
-            "share_all_embeddings": self._joint,
-            "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
-            "r_drop": r_drop and 3,
-            "weight_decay": min(0.2 if r_drop else 0.3, most_decay),
-        } | size
-        if self._user.get("--optimizer", str, "muon") != "muon":  # Adam needs about half the rate.
-            settings["lr"] /= 2
+        most_decay = round(1 / (rate * self._schedule.updates_in(1)), 4)
+        settings = (
+            {
+                "share_all_embeddings": self._joint,
+                "dropout": 0.1 if epochs < 12 else 0.15 if epochs < 28 else 0.25,
+                "r_drop": r_drop and 3,
+                "weight_decay": min(0.2 if r_drop else 0.3, most_decay),
+            }
+            | size
+            | {"lr": rate}
+        )
         return [*as_flags(settings, self._user), *self._schedule.flags(updates, validations)]
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.errors import InputError
 from fairseq_ext.pretrained.origin import is_pretrained
-from fairseq_ext.storage import read_json
 from fairseq_ext.training.flags import Flags, as_flags
 from fairseq_ext.training.schedule import Schedule
 
@@ -35,7 +35,7 @@ class TuningPlanner:
     def __init__(self, data: Path, user: Flags, shape: Settings, most_repeats: int) -> None:
         """`shape` has the settings that the parent must keep."""
         self._user = user
-        self._is_handful = read_json(data / "report.json")["handful"]
+        self._is_handful = Report.load(data).handful
         self._is_pretrained = is_pretrained(data)
         batch = _LARGEST_BATCH if self._is_handful else _SMALLEST_BATCH, _LARGEST_BATCH
         self._schedule = Schedule(data, user, most_repeats, batch)

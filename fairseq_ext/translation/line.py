@@ -84,7 +84,10 @@ class Line:
         target: Language,
         terms: Iterable[tuple[int, int, str]] = (),
     ) -> Self:
-        """`terms` has the start, the end and the required translation of each glossary term."""
+        """Take a raw line apart into text, items and pairs of tags.
+
+        `terms` has the start, the end and the required translation of each glossary term.
+        """
         text = narrow(raw)
         found = _without_overlaps(_find_items(raw, text, source, target), raw, terms)
         if not found:

@@ -199,3 +199,10 @@ def test_no_input_is_overwritten(cli, tmp_path):
     ]:
         assert "input" in cli(*PLAIN, *inputs, "--out", out, status=1)
     assert (lines(source), lines(target)) == (ENGLISH[:150], CHINESE[:150])
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".tmx", ".xliff", ".pot"])
+def test_a_format_that_would_be_misread_as_plain_text_is_refused(tmp_path, cli, suffix):
+    files = [write(tmp_path / f"{name}{suffix}", ["<a>Hello.</a>"]) for name in "ab"]
+    error = cli("align", "-sen", "-tzh", *files, "--out", tmp_path / "pairs.tsv", status=1)
+    assert f"can't read {suffix} files" in error

@@ -8,6 +8,7 @@ import pytest
 import sample
 from helpers import FAST, ROOT, lines, run
 
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.data.phrase_examples import Examples, Layout
 from fairseq_ext.phrase_based.examples import describe
 from fairseq_ext.phrase_based.vectors import Vectors
@@ -110,3 +111,8 @@ def test_an_old_model_trains_on_with_its_old_data_and_exports_anew(cli, tmp_path
     cli("export", tmp_path / "checkpoint_best.pt", "--data", "data", "--out", tmp_path / "model")
     found = cli("translate", tmp_path / "model", stdin="\n".join(sample.UNSEEN))
     assert found.splitlines() == list(sample.UNSEEN.values())
+
+
+def test_a_data_folders_report_is_read_as_recipes_read_it(old):
+    report = Report.load(old / "data")
+    assert (report.pairs["train"], report.handful) == (len(lines(old / "data/train.en")), False)

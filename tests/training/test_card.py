@@ -6,6 +6,7 @@ import yaml
 from helpers import lines
 
 from fairseq_ext import Translator
+from fairseq_ext.training.card import copy_card
 
 
 def test_a_recipes_model_has_a_card_with_its_languages_data_and_scores(trained):
@@ -28,7 +29,7 @@ def test_an_edited_card_is_kept_and_leaves_the_model_usable(trained, tmp_path, c
     card = model / "README.md"
     export = ["export", trained / "checkpoints/checkpoint_best.pt", "--data", trained / "data"]
     cli(*export, "--out", model)
-    assert "It has not been tested" in card.read_text("utf-8")
+    assert "None are recorded" in card.read_text("utf-8")
     assert not (model / "README.new.md").exists()
 
     edited = card.read_text("utf-8").replace("## Licence", "## Licence\n\nCC BY 4.0.")
@@ -37,3 +38,19 @@ def test_an_edited_card_is_kept_and_leaves_the_model_usable(trained, tmp_path, c
     assert "README.new.md" in cli(*export, "--out", model)
     assert card.read_text("utf-8") == edited
     assert "# Translation from en to zh" in (model / "README.new.md").read_text("utf-8")
+
+    (model / "README.new.md").write_text("half merged")
+    assert "both are kept" in cli(*export, "--out", model)
+    card.unlink()
+    cli(*export, "--out", model)
+    assert (model / "README.new.md").read_text() == "half merged"
+
+
+def test_a_copy_of_a_model_gets_its_owners_card_and_never_an_earlier_models(trained, tmp_path):
+    original, copy = (shutil.copytree(trained / "model", tmp_path / name) for name in "ab")
+    (original / "README.md").write_text("CC BY 4.0")
+    copy_card(original, copy)
+    assert lines(copy / "README.md")[0] == "CC BY 4.0"
+    (original / "README.md").unlink()
+    copy_card(original, copy)
+    assert not (copy / "README.md").exists()

@@ -113,3 +113,10 @@ def test_translating_stops_when_its_time_is_up(trained, tmp_path):
     for seconds, wanted in ((0, 200), (math.inf, len(lines(text)))):
         translate_into_pairs(trained / "model", [text], "en", "zh", 1, seconds, tmp_path / "pairs")
         assert len(lines(tmp_path / "pairs")) == wanted
+
+
+def test_a_handful_of_pairs_is_too_few_to_back_translate_with(trained, tmp_path):
+    corpus = write(tmp_path / "c.tsv", map("\t".join, sample.corpus(12)))
+    mono = write(tmp_path / "mono.txt", sample.UNSEEN.values())
+    options = ["--from", trained / "model", "--mono", mono]
+    assert "too few pairs" in recipe("train", corpus, tmp_path / "out", *options, status=1)

@@ -82,5 +82,4 @@ def _write_model(args: Namespace) -> None:
         (path.name, read_entries(path, corpus.codec, args.encoding)) for path in args.dictionary
     ]
     build(corpus, args.context, args.mono, lists, args.rounds, args.out)
-    given = (f"--{name}" for name in ("mono", "dictionary") if vars(args)[name])
-    write_card(args.out, args.data, given=frozenset(given))
+    write_card(args.out, args.data)

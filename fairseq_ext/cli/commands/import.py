@@ -33,6 +33,8 @@ def run(args: Namespace) -> None:
     published = fetch(name)
     if (published / MANIFEST).is_file():
         raise InputError(f"{name} is a folder of fairseq-ext already")
+    from fairseq_ext.training.card import remove_card
     from fairseq_ext.training.importing import import_translator
 
     print(import_translator(published, name, languages, args.out, args.prompt, args.to_train))
+    remove_card(args.out)

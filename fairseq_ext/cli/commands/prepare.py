@@ -15,7 +15,7 @@ from fairseq_ext.text.codec import GRANULARITIES, Rules, TextCodec
 from fairseq_ext.text.languages import SEGMENTERS, Language, get_language
 
 if TYPE_CHECKING:
-    from fairseq_ext.corpus.prepare import Report
+    from fairseq_ext.corpus.report import Report
     from fairseq_ext.corpus.source_trees import SourceTrees
 
 

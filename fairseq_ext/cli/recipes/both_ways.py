@@ -19,7 +19,10 @@ _FOR_BOTH = ("preset", "epochs", "updates", "seeds", "systems", "encoder")
 
 
 def run_both_ways(runner: Runner, command: Sequence[str], options: Options) -> None:
-    """The second run reads the pairs that the first has prepared, so both hold out the same."""
+    """Run the recipe in each direction, and join the two models.
+
+    The second run reads the pairs that the first has prepared, so both hold out the same.
+    """
     out = runner.folder.path
     forward, backward = out / "forward", out / "backward"
 

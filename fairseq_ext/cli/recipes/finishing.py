@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.recipes.running import Runner
-from fairseq_ext.storage import read_json
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage, state_file
@@ -39,13 +39,19 @@ def finish(
     classifiers: Classifiers,
     options: Flags,
     given: frozenset[str],
+    teacher: Path | None,
 ) -> None:
-    """`options` are those of the script's `finish`, and `given` names the user's."""
+    """Keep the best system, test them all, and write and print the results.
+
+    `options` are those of the script's `finish`, and `given` names the user's.
+    """
     if estimators := [system for system in systems if isinstance(system, Estimator)]:
         advice = _finish_estimators(runner, title, estimators)
     else:
         translators = [system for system in systems if isinstance(system, TranslatingSystem)]
-        advice = _finish_translators(runner, title, translators, classifiers, options, given)
+        advice = _finish_translators(
+            runner, title, translators, classifiers, options, given, teacher
+        )
     runner.folder.write_script()
     print("", (runner.folder.path / "results.md").read_text("utf-8"), advice, sep="\n")
 
@@ -57,6 +63,7 @@ def _finish_translators(
     classifiers: Classifiers,
     options: Flags,
     given: frozenset[str],
+    teacher: Path | None,
 ) -> str:
     from fairseq_ext.training.card import copy_card, write_card
     from fairseq_ext.training.comparing import AgainstParent
@@ -65,8 +72,8 @@ def _finish_translators(
     out, beam = runner.folder.path, options.get("--beam", int, _USUAL_BEAM)
     best, systems, comparison = _keep_best(runner, systems, beam, options.get("--lenpen", str, "1"))
     judged = None
-    if "--verdict" in options and not (counts := read_json(best.data / "report.json"))["handful"]:
-        judged = best, Circumstances(counts["pairs"]["train"], given)
+    if "--verdict" in options and not (counts := Report.load(best.data)).handful:
+        judged = best, Circumstances(counts.pairs["train"], given)
 
     search = "" if beam == _USUAL_BEAM else f" --beam {beam}"
     results = TranslationResults(
@@ -85,7 +92,7 @@ def _finish_translators(
     if isinstance(best, FinishedSystem) and best.name == AgainstParent.old:
         copy_card(best.model, out / "model")
     else:
-        write_card(out / "model", best.data, results.scores(best), given)
+        write_card(out / "model", best.data, results.scores(best), teacher)
     model = shlex.quote(_word(out / "model"))
     return f"To translate: fairseq-ext translate {model}{search} < input.txt"
 

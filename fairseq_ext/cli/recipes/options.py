@@ -71,7 +71,10 @@ def describe(script: Path, prepare: Sequence[str]) -> str:
 
 
 def parse_options(script: Path, words: Sequence[str], prepare: Sequence[str]) -> Options:
-    """`prepare` names the command that takes whatever options the recipe doesn't know."""
+    """Parse and check a recipe's command line.
+
+    `prepare` names the command that takes whatever options the recipe doesn't know.
+    """
     from fairseq_ext.cli.main import build_parser
 
     ours = _join_out(takewhile("--".__ne__, words))

@@ -12,6 +12,7 @@ from fairseq_ext.cli.recipes.finishing import finish
 from fairseq_ext.cli.recipes.options import UsageError, describe, parse_options
 from fairseq_ext.cli.recipes.running import PREPROCESSORS, Runner
 from fairseq_ext.cli.recipes.texts import read_dictionaries, read_sentences, read_target_texts
+from fairseq_ext.corpus.report import Report
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
 from fairseq_ext.training.budget import MOST_HYBRID_TOKENS, hybrid_effort
@@ -49,6 +50,7 @@ class Requests:
         self.processes, self._started = Processes(), time.monotonic()
         self._script, self._words, self._command = script, words, command
         self._systems: list[System] = []
+        self._teacher: Path | None = None
         self._classifiers: dict[str, tuple[str, Path, Path]] = {}
 
     def answer(self, request: Sequence[str]) -> Variables:
@@ -175,6 +177,9 @@ class Requests:
 
     def read_target_texts(self, folder: str, data: str, encoding: str) -> Variables:
         """Set `texts` to files with the usable sentences of `--mono` and `--also`."""
+        has_texts = not self._options.given.isdisjoint(["--mono", "--also"])
+        if has_texts and Report.load(Path(data)).handful:
+            raise InputError("there are too few pairs to back-translate --mono or --also with")
         files = read_target_texts(self._runner, self._options, Path(folder), Path(data), encoding)
         return {"texts": list(map(str, files))}
 
@@ -189,7 +194,10 @@ class Requests:
     def translate(
         self, out: str, model: str, source: str, target: str, beam: str, share: str, *texts: str
     ) -> None:
-        """Under `--minutes`, stop after this `share` of the time that is left."""
+        """Translate `texts` with a model, into synthetic pairs.
+
+        Under `--minutes`, stop after this `share` of the time that is left.
+        """
         from fairseq_ext.training.synthetic import translate_into_pairs
 
         described = [
@@ -219,8 +227,12 @@ class Requests:
         out = self._runner.folder.path
         self._systems.append(FinishedSystem(name, Path(data), out, model=Path(model)))
 
+    def add_teacher(self, model: str) -> None:
+        """Name a model folder whose licence may bind the run's model."""
+        self._teacher = Path(model)
+
     def add_classifier(self, name: str, examples: str, folder: str) -> None:
-        """Only the first seed of each is reported."""
+        """Enter a classifier in the table of accuracy, which has only its first seed."""
         checkpoint = Path(folder, "checkpoints", BEST)
         self._classifiers.setdefault(name, (name, Path(examples), checkpoint))
 
@@ -228,7 +240,9 @@ class Requests:
         title = f"Recipe {self._script.stem}, {self._options.one('preset')} preset: test scores"
         classifiers = list(self._classifiers.values())
         given = frozenset(self._options.given)
-        finish(self._runner, title, self._systems, classifiers, Flags(options), given)
+        finish(
+            self._runner, title, self._systems, classifiers, Flags(options), given, self._teacher
+        )
 
     @property
     def _seconds(self) -> float:

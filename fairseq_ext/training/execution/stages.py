@@ -91,7 +91,10 @@ class Stage:
 
     @cached_property
     def _key(self) -> str:
-        """Paths are left out, so that the run's folder and the corpus can move."""
+        """Digest the command, its settings and its inputs' content.
+
+        Paths are left out, so that the run's folder and the corpus can move.
+        """
         digests = {word: _content(files) for word, files in self.inputs.items()}
 
         def portable(word: str) -> str:
@@ -169,7 +172,10 @@ class TrainingStage(Stage):
         )
 
     def _is_whole(self, record: Record, tell: Callable[[str], None]) -> bool:
-        """A checkpoint that was replaced, say by an average, is its owner's choice, and stays."""
+        """Restore shelved or missing checkpoints, and say whether training has finished.
+
+        A checkpoint that was replaced, say by an average, is its owner's choice, and stays.
+        """
         if (shelf := self._shelves / self._key).exists():
             _move_checkpoints(shelf, self.output)
             if (shelf / self.log.name).exists():

@@ -16,7 +16,10 @@ _PLACEHOLDER_OF = {piece: mark for mark, piece in STAND_IN_OF.items()}
 
 
 class CodecTokenizer:
-    """A model that has not learnt the stand-ins reads a placeholder as an unknown word."""
+    """Cuts sentences with a model's text codec.
+
+    A model that has not learnt the stand-ins reads a placeholder as an unknown word.
+    """
 
     def __init__(self, codec: TextCodec) -> None:
         self._codec, self._source = codec, codec.source

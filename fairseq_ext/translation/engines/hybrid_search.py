@@ -41,7 +41,7 @@ class _Tokenizer(CodecTokenizer):
 
 
 class HybridEngine(Engine):
-    """Its weights set the length, so it ignores the length penalty."""
+    """Searches with a hybrid. Its weights set the length, so it ignores the length penalty."""
 
     def __init__(self, folder: Path) -> None:
         self._system = system = Hybrid.load(folder)
@@ -49,6 +49,7 @@ class HybridEngine(Engine):
         self._pieces = np.array([""] * FIRST_TOKEN + list(system.codec.target.vocabulary), object)
 
     def search(self, sources: list[Pieces], search: Search) -> list[list[Found]]:
+        _ = self._system.fluency  # built here once, or each thread would build its own
         with ThreadPoolExecutor(default_cores()) as threads:
             return list(threads.map(lambda source: self._search(source, search), sources))
 

@@ -35,7 +35,10 @@ def open_engine(
 
 
 class CTranslate2Engine(Engine):
-    """Every translation begins with the pieces of `prefix`, which are then left out of it."""
+    """Searches with a CTranslate2 model in int8.
+
+    Every translation begins with the pieces of `prefix`, which are then left out of it.
+    """
 
     def __init__(
         self, folder: Path, device: str | None, tokenizer: Tokenizer, prefix: Sequence[str] = ()

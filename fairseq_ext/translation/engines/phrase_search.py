@@ -17,7 +17,10 @@ def open_engine(
 
 
 class PhraseEngine(Engine):
-    """Its search is set in `moses.ini`, so it ignores the beam size and the length penalty."""
+    """Searches with a phrase-based system.
+
+    Its search is set in `moses.ini`, so it ignores the beam size and the length penalty.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.tokenizer = CodecTokenizer(TextCodec.load(folder))
