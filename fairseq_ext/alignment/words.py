@@ -18,19 +18,28 @@ Sentences = Sequence[Sequence[str]]
 Link = tuple[int, int]
 
 _LEAST_PROBABILITY = 0.01
+_SWEEPS = 5000  # eflomal divides this by √pairs for its last model, and by four more for the others
 
 
 def align(
-    sources: Sentences, targets: Sentences, seed: int = 1, cores: int = 1, samplers: int = 3
+    sources: Sentences,
+    targets: Sentences,
+    seed: int = 1,
+    cores: int = 1,
+    samplers: int = 3,
+    is_quick: bool = False,
 ) -> list[list[Link]]:
     """eflomal (Östling and Tiedemann, 2016) in both directions, joined by grow-diag-final-and.
 
     A pair with an empty side, or with over 1,024 words on one, gets no links. The links are the
-    mean of so many `samplers`, and the time grows with their number.
+    mean of so many `samplers`, and the time grows with their number. `is_quick` halves it, by
+    giving the last of the three models no more sweeps than the others.
     """
     # A repeatable run of Thot has one thread, so each direction gets a process.
     sides = [(sources, targets), (targets, sources)]
-    directions = _run([partial(_align_one_way, *pair, seed, samplers) for pair in sides], cores)
+    directions = _run(
+        [partial(_align_one_way, *pair, seed, samplers, is_quick) for pair in sides], cores
+    )
     return _run([partial(_symmetrize_all, *directions)])[0]
 
 
@@ -51,7 +60,7 @@ def _run[Result](jobs: Sequence[Callable[[], Result]], cores: int = 1) -> list[R
 
 
 def _align_one_way(
-    sources: Sentences, targets: Sentences, seed: int, samplers: int
+    sources: Sentences, targets: Sentences, seed: int, samplers: int, is_quick: bool
 ) -> list[list[int]]:
     """For each target word, the position of its source word counted from 1, or 0 for none."""
     from thot.alignment import EflomalAlignmentModel
@@ -61,6 +70,10 @@ def _align_one_way(
     model.deterministic = True
     model.emit_training_alignments = True
     model.num_samplers = samplers
+    if is_quick:
+        sweeps = max(round(_SWEEPS / len(sources) ** 0.5) // 4, 2)
+        model.auto_iterations = False
+        model.set_iterations(sweeps, sweeps, sweeps)
     _start(model, sources, targets)
     _train(model, model.scheduled_iterations)
     return [model.get_training_alignment(n)[1].to_list() for n in range(len(sources))]

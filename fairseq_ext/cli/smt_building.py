@@ -34,9 +34,7 @@ def _align(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--links", type=Path, metavar="FILE", help="check and use these Pharaoh links instead"
     )
-    parser.add_argument(
-        "--samplers", type=positive, default=1, metavar="N", help="to average (default: 1)"
-    )
+    parser.add_argument("--thorough", action="store_true", help="sample for twice as long")
     add_seed(parser)
     add_path(parser, "--out", "FILE")
     parser.set_defaults(run=_write_links)
@@ -53,7 +51,7 @@ def _write_links(args: Namespace) -> None:
     if args.links:
         links = read_links(args.links, *sides)
     else:
-        links = align(*sides, args.seed, default_cores(), args.samplers)
+        links = align(*sides, args.seed, default_cores(), is_quick=not args.thorough)
     write_links(args.out, links)
     print(counted(sum(map(len, links)), "link"), "in", counted(len(links), "sentence pair"))
 
