@@ -7,11 +7,12 @@ from helpers import run
 from fairseq_ext.alignment.words import align, ibm1_table
 
 
-def test_links_of_a_word_for_word_language_are_found():
+@pytest.mark.parametrize("is_quick", [False, True])
+def test_links_of_a_word_for_word_language_are_found(is_quick):
     draw = random.Random(1)
     sources = [draw.sample(["NULL", *"abcdefghijk"], 4) for _ in range(60)]
     targets = [[source[n].upper() for n in (1, 0, 2, 3)] for source in sources]
-    links = align([*sources, []], [*targets, ["A"]])
+    links = align([*sources, []], [*targets, ["A"]], is_quick=is_quick)
     assert links == [[(0, 1), (1, 0), (2, 2), (3, 3)]] * 60 + [[]]
 
 
