@@ -8,7 +8,7 @@ from fairseq_ext.storage.files import (
     write_json,
     write_lines,
 )
-from fairseq_ext.storage.folders import check_folder, listed_files, writing_folder
+from fairseq_ext.storage.folders import check_folder, listed_files, remove_folder, writing_folder
 from fairseq_ext.storage.manifest import MANIFEST, Manifest, ModelKind, checksum
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "listed_files",
     "read_entries",
     "read_json",
+    "remove_folder",
     "replacing",
     "write_json",
     "write_lines",

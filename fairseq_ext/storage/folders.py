@@ -70,6 +70,14 @@ def check_folder(folder: Path, kind: Kind | None = None) -> Manifest:
     return manifest
 
 
+def remove_folder(folder: Path) -> None:
+    """Delete our files in a folder, and the folder too unless it holds someone else's."""
+    for name in [*listed_files(folder), MANIFEST]:
+        (folder / name).unlink(missing_ok=True)
+    if not any(folder.iterdir()):
+        folder.rmdir()
+
+
 def listed_files(folder: Path) -> list[str]:
     return list(Manifest.read(folder).files)
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from fairseq_ext.storage import (
@@ -10,6 +11,7 @@ from fairseq_ext.storage import (
     ModelKind,
     check_folder,
     checksum,
+    remove_folder,
     write_json,
     writing_folder,
 )
@@ -38,3 +40,11 @@ def join_models(models: Sequence[Path], out: Path) -> None:
         for number, model in enumerate(models):
             link_model(model, part_of(out, number))
         write_json(folder / PARTS_FILE, [checksum(model / MANIFEST) for model in models])
+
+
+def remove_parts(model: Path) -> None:
+    """Delete the directions that `join_models` left in what is now a model of one direction."""
+    for number in count():
+        if not (part_of(model, number) / MANIFEST).is_file():
+            return
+        remove_folder(part_of(model, number))

@@ -198,3 +198,8 @@ def test_both_ways_gives_one_model_for_two_directions(tmp_path, cli):
     assert lines(tmp_path / "out/backward/data/test.zh") == lines(
         tmp_path / "out/forward/data/test.zh"
     )
+    assert (model / "README.md").read_text("utf-8").count("# Translation from") == 2
+
+    one_way = [option for option in options if option != "--both-ways"]
+    run("fairseq-ext", "recipe", "train", "-sen", "-tzh", *one_way, "--out", tmp_path / "out")
+    assert not list((tmp_path / "out/model").glob("direction*"))

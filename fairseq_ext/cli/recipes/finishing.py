@@ -12,7 +12,7 @@ from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage, state_file
 from fairseq_ext.training.flags import Flags
-from fairseq_ext.training.linking import link_model
+from fairseq_ext.training.linking import link_model, remove_parts
 from fairseq_ext.training.systems import (
     Estimator,
     FinishedSystem,
@@ -133,6 +133,7 @@ def _keep_best(
     if model != out / "model":
         stage = Stage(out / "model", ["keep"], named_inputs([model]))
         runner.run(f"Keeping {out / 'model'}", stage, partial(link_model, model, out / "model"))
+    remove_parts(out / "model")
     assert best
     return best, systems, comparison
 
