@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Trains a translator for any language pair. It builds a small Transformer, whose width,
-# regularisation and length of training are chosen from the corpus, and for a small corpus a
-# phrase-based hybrid too. Whichever validates better is kept. The paper preset is Transformer base.
+# regularisation and length of training are chosen from the corpus, and unless the corpus is
+# large a phrase-based hybrid too. Whichever validates better is kept. The paper preset is
+# Transformer base.
 #
 #   --minutes N.N           how long the recipe may take, instead of --epochs or --updates
 #   --systems hybrid|transformer...  which to build
@@ -139,7 +140,7 @@ elif given --mono || given --also; then
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf --no-alignment-check \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
-  ask suits_hybrid "$reverse/data"
+  ask suits_hybrid "$reverse/data" 0.25
   if [[ $is_small ]]; then
     hybrid "$reverse/data" "$reverse" 0.1
   else
@@ -171,7 +172,8 @@ fi
 prepare "$data" "${text[@]}" "${made[@]}"
 if ((${#systems[@]} == 0)); then
   systems=(transformer)
-  ask suits_hybrid "$data"
+  if ((${#made[@]})); then most=0.55; else most=0.85; fi
+  ask suits_hybrid "$data" $most
   [[ -z $is_small || $from$teacher$is_shaped ]] || systems+=(hybrid)
 fi
 

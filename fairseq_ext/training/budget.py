@@ -17,9 +17,10 @@ _OTHER_STAGES_SECONDS = 25  # for each model: preparing, the test set and the ex
 _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
 #: Beyond this a hybrid's phrases take several gigabytes to extract.
-MOST_HYBRID_TOKENS = 1_500_000
-_MOST_ALIGNED_TOKENS = 3_000_000  # in all the views together
-_CONTEXT_TOKENS, _MOST_CONTEXT_EPOCHS = 6_000_000, 20  # over all epochs
+_MOST_HYBRID_TOKENS = 4_000_000
+_MOST_ALIGNED_TOKENS = 8_000_000  # in all the views together
+#: The tokens to train on over all epochs, if there is time, and the bounds on those epochs.
+_CONTEXT_TOKENS, _FEWEST_CONTEXT_EPOCHS, _MOST_CONTEXT_EPOCHS = 6_000_000, 4, 20
 # The tokens that one core gets through in a second: for each sampler of each view, for each view's
 # phrases and labels, for each epoch, and for each round of tuning.
 _ALIGNING, _EXTRACTING, _LEARNING, _TUNING = 14_000, 30_000, 8000, 3000
@@ -34,6 +35,12 @@ class HybridEffort(NamedTuple):
     rounds: int
 
 
+def hybrid_fits(train: int, seconds: float) -> bool:
+    """Whether a hybrid of so many tokens fits in memory and, with the least effort, in time."""
+    least = train * (1 / _ALIGNING + 1 / _EXTRACTING + 1 / _LEARNING)
+    return train <= _MOST_HYBRID_TOKENS and least <= seconds
+
+
 def hybrid_effort(train: int, valid: int, seconds: float, encodes: bool = False) -> HybridEffort:
     """Share `seconds` among the stages of a hybrid, given its training and validation tokens."""
 
@@ -46,9 +53,8 @@ def hybrid_effort(train: int, valid: int, seconds: float, encodes: bool = False)
     views = between(1, alignments, min(_MOST_ALIGNED_TOKENS / train, 4))
     samplers = between(1, alignments / views, 3)
     seconds -= rounds * valid / _TUNING + views * train * (samplers / _ALIGNING + 1 / _EXTRACTING)
-    epochs = between(
-        1, seconds * _LEARNING / train, min(_CONTEXT_TOKENS / train, _MOST_CONTEXT_EPOCHS)
-    )
+    wanted = between(_FEWEST_CONTEXT_EPOCHS, _CONTEXT_TOKENS / train, _MOST_CONTEXT_EPOCHS)
+    epochs = between(1, seconds * _LEARNING / train, wanted)
     return HybridEffort(views, samplers, epochs, rounds)
 
 

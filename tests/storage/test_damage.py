@@ -36,7 +36,7 @@ def zero(path):
 def test_zeros_in_any_file_of_a_model_are_refused(cli, folders, tmp_path):
     model = shutil.copytree(folders / "model", tmp_path / "model")
     assert {"model.bin", "model.pt", "text.json"} < {path.name for path in model.iterdir()}
-    for path in list(model.iterdir()):
+    for path in sorted(set(model.iterdir()) - {model / "README.md"}):  # That is its owner's.
         content = zero(path)
         assert f"{path} is damaged" in cli("translate", model, stdin="He reads.\n", status=1)
         path.write_bytes(content)

@@ -8,7 +8,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
-from fairseq_ext.training.budget import Budget, hybrid_effort, updates_per_second
+from fairseq_ext.training.budget import Budget, hybrid_effort, hybrid_fits, updates_per_second
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Planner
 from fairseq_ext.training.schedule import Schedule
@@ -146,7 +146,15 @@ def test_a_hybrid_does_less_in_less_time_but_never_nothing():
     assert efforts[0][:3] == (1, 1, 1)
     assert efforts[-1].views == 4
     assert all(list(column) == sorted(column) for column in zip(*efforts, strict=True))
-    assert hybrid_effort(1_500_000, 20_000, float("inf")).views < 4
+    assert hybrid_effort(3_000_000, 20_000, float("inf")).views < 4
+
+
+@pytest.mark.parametrize(
+    ("tokens", "minutes", "fits"),
+    [(400_000, 3, True), (3_000_000, 3, False), (3_000_000, 20, True), (9_000_000, 9999, False)],
+)
+def test_a_hybrid_is_left_out_if_it_would_overrun_the_time_or_the_memory(tokens, minutes, fits):
+    assert hybrid_fits(tokens, 60 * minutes) == fits
 
 
 def test_a_short_budget_validates_less_often(data):

@@ -15,7 +15,7 @@ from fairseq_ext.cli.recipes.texts import read_dictionaries, read_sentences, rea
 from fairseq_ext.corpus.report import Report
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
-from fairseq_ext.training.budget import MOST_HYBRID_TOKENS, hybrid_effort
+from fairseq_ext.training.budget import hybrid_effort, hybrid_fits
 from fairseq_ext.training.execution.folder import RunFolder
 from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
 from fairseq_ext.training.execution.processes import Processes
@@ -141,9 +141,10 @@ class Requests:
         self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
         return {"planned": out.read_text("utf-8").splitlines()}
 
-    def suits_hybrid(self, data: str) -> Variables:
-        """Set `is_small` to something if the corpus is so small that a hybrid may win."""
-        return {"is_small": ["yes" * (count_tokens(Path(data), "train") <= MOST_HYBRID_TOKENS)]}
+    def suits_hybrid(self, data: str, share: str) -> Variables:
+        """Set `is_small` to something if a hybrid can be built in this share of `--minutes`."""
+        fits = hybrid_fits(count_tokens(Path(data), "train"), float(share) * self._seconds)
+        return {"is_small": ["yes" * fits]}
 
     def hybrid_effort(self, data: str, share: str, encoder: str) -> Variables:
         """Set `views`, `samplers`, `passes` and `rounds` for this share of `--minutes`."""
