@@ -18,6 +18,9 @@ _TRAINING_SHARE = 0.93  # of a run; the rest is validation
 _LEAST_SHARE = 0.25  # of a model's time that training gets, however short that is
 #: Beyond this a hybrid's phrases take several gigabytes to extract.
 _MOST_HYBRID_TOKENS = 4_000_000
+#: On a larger corpus a Transformer is better, once it has a second for so many tokens. Validation
+#: would hide that, since the hybrid is tuned on its set.
+_SMALL_CORPUS, _TOKENS_FOR_EACH_SECOND = 1_500_000, 1000
 _MOST_ALIGNED_TOKENS = 8_000_000  # in all the views together
 #: The tokens to train on over all epochs, if there is time, and the bounds on those epochs.
 _CONTEXT_TOKENS, _FEWEST_CONTEXT_EPOCHS, _MOST_CONTEXT_EPOCHS = 6_000_000, 4, 20
@@ -36,9 +39,10 @@ class HybridEffort(NamedTuple):
 
 
 def hybrid_fits(train: int, seconds: float) -> bool:
-    """Whether a hybrid of so many tokens fits in memory and, with the least effort, in time."""
+    """Whether a hybrid of so many tokens fits in memory and in time, and may beat a Transformer."""
     least = train * (1 / _ALIGNING + 1 / _EXTRACTING + 1 / _LEARNING)
-    return train <= _MOST_HYBRID_TOKENS and least <= seconds
+    may_win = train <= _SMALL_CORPUS or seconds < train / _TOKENS_FOR_EACH_SECOND
+    return train <= _MOST_HYBRID_TOKENS and least <= seconds and may_win
 
 
 def hybrid_effort(train: int, valid: int, seconds: float, encodes: bool = False) -> HybridEffort:

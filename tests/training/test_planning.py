@@ -151,9 +151,15 @@ def test_a_hybrid_does_less_in_less_time_but_never_nothing():
 
 @pytest.mark.parametrize(
     ("tokens", "minutes", "fits"),
-    [(400_000, 3, True), (3_000_000, 3, False), (3_000_000, 20, True), (9_000_000, 9999, False)],
+    [
+        (400_000, 3, True),
+        (3_000_000, 3, False),
+        (3_000_000, 20, True),
+        (3_000_000, 100, False),
+        (9_000_000, 60, False),
+    ],
 )
-def test_a_hybrid_is_left_out_if_it_would_overrun_the_time_or_the_memory(tokens, minutes, fits):
+def test_a_hybrid_is_left_out_if_it_would_overrun_or_lose(tokens, minutes, fits):
     assert hybrid_fits(tokens, 60 * minutes) == fits
 
 
