@@ -1,5 +1,6 @@
 """`muon`: orthogonalised steps for a model's inner matrices, and AdamW for the rest."""
 
+import re
 from dataclasses import dataclass
 
 from fairseq.optim import register_optimizer
@@ -9,6 +10,7 @@ from fairseq_ext.modules.muon import Muon
 from fairseq_ext.optim.fused_adam import FusedAdam, FusedAdamConfig
 
 _INNER = "inner matrices"
+_INNER_NAME = re.compile(r"\.(layers|lstm|attention)\.")
 
 
 def mark_inner_matrices(model: nn.Module) -> None:
@@ -17,7 +19,7 @@ def mark_inner_matrices(model: nn.Module) -> None:
     fairseq gives an optimiser no names, but keeps `param_group`, even on its fp32 copies.
     """
     for name, weight in model.named_parameters():
-        if weight.dim() == 2 and ".layers." in name:
+        if weight.dim() == 2 and _INNER_NAME.search(name):
             weight.param_group = _INNER  # type: ignore[attr-defined]
 
 

@@ -1,3 +1,6 @@
+import re
+
+import pytest
 import torch
 from building import batch, build
 from fairseq.optim import build_optimizer
@@ -7,6 +10,7 @@ from torch.testing import assert_close
 from fairseq_ext.modules.cross_entropy import linear_cross_entropy
 
 TINY = "lowres_transformer --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 16"
+LSTM_SIZES = "--encoder-embed-dim 16 --decoder-embed-dim 16 --decoder-out-embed-dim 16"
 
 
 def test_each_run_of_a_token_learns_the_others_distribution():
@@ -31,12 +35,21 @@ def test_without_dropout_r_drop_changes_nothing(data):
     assert_close(*gradients)
 
 
-def test_muon_steps_like_torchs_muon_in_the_layers_and_like_adamw_elsewhere(data):
-    _, model, _, cfg = build(data, f"{TINY} --optimizer muon --lr 0.01 --weight-decay 0.3")
+@pytest.mark.parametrize(
+    ("architecture", "matrices"),
+    [
+        (TINY, r"(proj|fc\d)\.weight"),
+        (f"lstm {LSTM_SIZES}", r"weight_[ih]h|proj\.weight"),
+    ],
+)
+def test_muon_steps_like_torchs_muon_in_the_layers_and_like_adamw_elsewhere(
+    data, architecture, matrices
+):
+    _, model, _, cfg = build(data, f"{architecture} --optimizer muon --lr 0.01 --weight-decay 0.3")
     ours = dict(model.named_parameters())
     start = {name: weight.detach().clone() for name, weight in ours.items()}
     theirs = {name: weight.clone() for name, weight in start.items()}
-    inner = [name for name in ours if name.endswith(("proj.weight", "fc1.weight", "fc2.weight"))]
+    inner = [name for name in ours if re.search(matrices, name)]
     settings = {"lr": 0.01, "weight_decay": 0.3}
     optimizers = [
         build_optimizer(cfg.optimizer, list(ours.values())),
