@@ -96,7 +96,8 @@ class Planner:
         # Adam needs about half of Muon's rate.
         rate = size["lr"] / (1 if self._user.get("--optimizer", str, "muon") == "muon" else 2)
         # Decay makes the weights forget after 1 / (rate × decay) updates: not within an epoch.
-        most_decay = round(1 / (rate * self._schedule.updates_in(1)), 4)
+        in_an_epoch = self._user.get("--lr", _highest, rate) * self._schedule.updates_in(1)
+        most_decay = round(1 / max(in_an_epoch, 1), 4)
         settings = (
             {
                 "share_all_embeddings": self._joint,
@@ -108,6 +109,11 @@ class Planner:
             | {"lr": rate}
         )
         return [*as_flags(settings, self._user), *self._schedule.flags(updates, validations)]
+
+
+def _highest(rates: str) -> float:
+    """Read `--lr`, which may give a rate for each epoch."""
+    return max(map(float, rates.strip("[](), ").split(",")))
 
 
 @dataclass(frozen=True)

@@ -170,10 +170,11 @@ def test_a_short_budget_validates_less_often(data):
     assert updates // int(planned["--validate-interval-updates"]) in (2, 3)
 
 
-def test_weight_decay_takes_at_least_an_epoch_to_forget(data):
-    # 1,350 updates at a rate of 0.01 make an epoch.
-    decay = float(plan(data, "--batch-size 1", epochs=2)["--weight-decay"])
-    assert decay == pytest.approx(1 / 13.5, abs=1e-4)
+@pytest.mark.parametrize(("flag", "rate"), [("", 0.01), ("--lr .02", 0.02), ("--lr .1,.01", 0.1)])
+def test_weight_decay_takes_at_least_an_epoch_to_forget(data, flag, rate):
+    # 1,350 updates make an epoch.
+    decay = float(plan(data, f"--batch-size 1 {flag}", epochs=2)["--weight-decay"])
+    assert decay == pytest.approx(1 / (1350 * rate), abs=1e-4)
 
 
 @pytest.mark.parametrize(("afforded", "width"), [(3, "128"), (6, "192"), (50, "256")])
