@@ -33,8 +33,7 @@ def verdict(bleu: float, test_sentences: int, made: Circumstances) -> str:
         trust += " The test set is so small that this is only a guess."
     if "--from" not in made.given:
         trust += " The model knows only its corpus, and is far worse on other kinds of text."
-    if "--test" not in made.given:
-        trust += " The test set was drawn from that corpus; give --test to measure your own text."
+    trust += " A test set from the corpus's own source flatters it; --test takes your own text."
     advice = (textwrap.fill(f"- {one}", 100, subsequent_indent="  ") for one in _advice(made))
     sections = "## How far to trust it", textwrap.fill(trust, 100), "What would help most:"
     return "\n\n".join([*sections, "\n".join(advice)])

@@ -97,8 +97,8 @@ def test_a_hybrid_that_validates_better_is_the_model(tmp_path):
 @pytest.mark.parametrize(
     ("bleu", "given", "said", "unsaid"),
     [
-        (4, [], ["invents", "drawn from", "--from, since 9,000 pairs", "--mono"], []),
-        (20, ["--test", "--mono"], ["gist", "--from"], ["drawn from", "--mono"]),
+        (4, [], ["invents", "flatters", "--from, since 9,000 pairs", "--mono"], []),
+        (20, ["--test", "--mono"], ["gist", "flatters", "--from"], ["--mono"]),
         (35, ["--from"], ["needs checking", "More pairs"], ["only its corpus", "--from"]),
         (50, ["--teacher"], ["mostly right", "--mono-source"], ["--from"]),
     ],
