@@ -11,6 +11,9 @@ from functools import cache
 
 import psutil
 
+#: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
+LARGEST_INT8_WEIGHT = 63
+
 _M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3  # from glibc's malloc.h
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from fairseq_ext.corpus.monolingual import usable_lines
 from fairseq_ext.errors import counted
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.hybrid import NOTES_FILE
+from fairseq_ext.hybrid import LEFT_OUT, NOTES_FILE, USED
 from fairseq_ext.hybrid.candidates import Phrasebook
 from fairseq_ext.hybrid.context import Reader
 from fairseq_ext.hybrid.corpus import AlignedCorpus, as_words, numbered, read_split
@@ -69,11 +69,11 @@ def build(
     for number, (name, entries) in enumerate(dictionaries):
         phrasebook.listed = listed_table([kept[n] for n in kept if n != number], seen)
         without = bleu_of((found[0] for found, _ in translate(system.weights, 1)), references)
-        fate = "Used" if bleu >= without - _NOISE else "Left out"
+        fate = USED if bleu >= without - _NOISE else LEFT_OUT
         size = counted(len(entries), "entry", "entries")
         effect = f"With its {size}, validation BLEU changes by {bleu - without:+.2f}."
         notes.append((name, f"{fate}. {effect}"))
-        if fate != "Used":
+        if fate != USED:
             bleu = without
             del kept[number]
     phrasebook.listed = listed_table([*kept.values()], seen)
@@ -113,7 +113,7 @@ def _language_model(
         return NgramModel.estimate(texts[0], _ORDER)
     shares = fit_shares(texts, as_words(references), _ORDER_FOR_SHARES)
     for name, text, share in zip(names, texts[1:], shares[1:], strict=True):
-        fate = "Used" if share >= _LEAST_SHARE else "Left out"
+        fate = USED if share >= _LEAST_SHARE else LEFT_OUT
         notes.append(
             (name, f"{fate}. Its {len(text):,} sentences earn {share:.1%} of the language model.")
         )

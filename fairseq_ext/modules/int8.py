@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from fairseq_ext.compat.torch import onednn_int8_linear, onednn_int8_weight
+from fairseq_ext.hardware import LARGEST_INT8_WEIGHT
 
 _LARGEST_INPUT = 255
-_LARGEST_WEIGHT = 63  # With all eight bits, a CPU without VNNI would overflow.
 _OUTLIERS = 15
 _TINY = 1e-6
 
@@ -48,7 +48,7 @@ class Int8Linear:
         of_outliers = weight.index_select(1, self._outliers)
         weight.index_fill_(1, self._outliers, 0)
         largest = torch.maximum(weight.amax(1), -weight.amin(1))
-        self._steps = largest.clamp_(min=_TINY) / _LARGEST_WEIGHT
+        self._steps = largest.clamp_(min=_TINY) / LARGEST_INT8_WEIGHT
         weight.div_(self._steps[:, None]).round_()
         self._weight = onednn_int8_weight(weight.to(torch.int8))
         #: What the outliers are multiplied by, and then what a row's least value is.

@@ -16,9 +16,9 @@ from fairseq_ext.corpus.report import REPORT_FILE, Report
 from fairseq_ext.corpus.vocabulary import GROWTH_FILE
 from fairseq_ext.errors import counted
 from fairseq_ext.formats.output import save_lines
-from fairseq_ext.hybrid import NOTES_FILE
+from fairseq_ext.hybrid import NOTES_FILE, USED
 from fairseq_ext.pretrained.origin import Origin, is_pretrained
-from fairseq_ext.storage import check_folder, read_json
+from fairseq_ext.storage import Manifest, read_json
 from fairseq_ext.text.codec import TextCodec
 
 CARD, SPARE_CARD = "README.md", "README.new.md"
@@ -46,7 +46,7 @@ def write_card(
     model: Path, data: Path, scores: Scores | None = None, teacher: Path | None = None
 ) -> None:
     """Describe a model that was made from `data`, and perhaps from a `teacher`'s translations."""
-    kind = check_folder(model, "model").model
+    kind = Manifest.read(model).model
     assert kind
     ((source, target),) = kind.directions
     codes = [tag.partition("-")[0] for tag in (source, target)]
@@ -98,7 +98,7 @@ def _data(model: Path, data: Path, engine: str) -> Iterator[str]:
         if "synthetic" in pairs and engine not in _PHRASE_ENGINES:
             yield f"It also learnt from {pairs['synthetic']:,} that a model translated."
     if engine == "hybrid":
-        if used := sum(fate.startswith("Used") for _, fate in read_json(model / NOTES_FILE)):
+        if used := sum(fate.startswith(USED) for _, fate in read_json(model / NOTES_FILE)):
             yield f"It uses {counted(used, 'further file')} of text or words; see `{NOTES_FILE}`."
         if (model / "encoder.json").is_file():
             yield "It holds a copy of a pretrained encoder."

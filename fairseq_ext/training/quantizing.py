@@ -8,10 +8,8 @@ import numpy as np
 
 from fairseq_ext.compat.ctranslate2 import fairseq_spec
 from fairseq_ext.corpus.indexed import MADE_PAIRS
+from fairseq_ext.hardware import LARGEST_INT8_WEIGHT
 from fairseq_ext.text.codec import FIRST_TOKEN, STAND_INS, TextCodec
-
-#: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
-_LARGEST_WEIGHT = 63
 
 
 def can_run(settings: Any) -> bool:
@@ -64,6 +62,6 @@ def _quantize(layer: Any, name: str, weight: Any) -> None:
 
     if name.endswith("/weight") and hasattr(layer, "weight_scale") and not isinstance(weight, str):
         rows = weight.to("float32").numpy()
-        scale = _LARGEST_WEIGHT / abs(rows).max(axis=1).clip(min=1e-12)
+        scale = LARGEST_INT8_WEIGHT / abs(rows).max(axis=1).clip(min=1e-12)
         layer.weight = NumpyVariable(np.rint(rows * scale[:, None]).astype(np.int8))
         layer.weight_scale = NumpyVariable(scale)
