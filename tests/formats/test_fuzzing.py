@@ -1,21 +1,16 @@
 """Each reader, given a damaged copy of a good file, either names that file in an `InputError` or
 returns something that its first user can work with."""
 
-import gzip
 import io
 import json
-import re
 import shutil
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from fuzzing import damage, flip, fuzz, may_refuse
 from helpers import ROOT, write
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from fairseq_ext import InputError
 from fairseq_ext.corpus.given_trees import GivenTrees
 from fairseq_ext.evaluation.attachment import attachment_scores
 from fairseq_ext.formats.conllu import read_conllu
@@ -33,6 +28,9 @@ from fairseq_ext.quality.examples import read_examples
 from fairseq_ext.quality.words import WordSplitter
 from fairseq_ext.text.codec import Rules
 from fairseq_ext.text.trees import fit_tree
+from fairseq_ext.translation.glossary import Glossary
+from fairseq_ext.translation.memory.corrections import Corrections
+from fairseq_ext.translation.memory.entries import Memory
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -79,61 +77,6 @@ TREEBANK = """# text = Geh zum Haus.
 1 Ja _ INTJ _ _ 0 root _ _
 """.replace(" ", "\t").split("\n")
 
-NUMBERS = [*"nan inf -inf 1e308 -1e308 1e39 1e-320 -1 0 1 2 63 999999 0,5 ٣ ²".split(), "9" * 5000]
-ODDITIES = [
-    *'\0\r\t\n\x0b\x1c\x85\xa0\u0301\u200b\u2028\u202f\ufeff😀￭▁"#\\=-,;[{ ',
-    *["", "|||", "<s>", "</s>", "NULL", "&#124;", "\\ud800", "null", "1-0", "2-9", "\\end\\"],
-]
-
-
-def mutate(text, random):
-    """Delete, repeat, swap or replace one line, field or number; or cut, or insert something."""
-    pattern = random.choice([r"(.*\n)", r"([^\s,;=]+)", r"(-?[0-9][0-9.]*)", r"(?s)(.)"])
-    parts = re.split(pattern, text)
-    if len(parts) == 1:
-        return text
-    here, there = (random.randrange(1, len(parts), 2) for _ in range(2))
-    new = random.choice(random.choice([NUMBERS, ODDITIES]))
-    match random.randrange(8):
-        case 0:
-            parts[here] = ""
-        case 1:
-            parts[here] += parts[here - 1] + parts[here]
-        case 2:
-            parts[here], parts[there] = parts[there], parts[here]
-        case 3:
-            del parts[random.choice([0, here, here]) :]
-        case 4:
-            parts[here] += new
-        case _:
-            parts[here] = new
-    return "".join(parts)
-
-
-def flip(data, random):
-    place = random.randrange(len(data) + 1)
-    return data[:place] + random.choice([b"", random.randbytes(1) + data[place + 1 :]])
-
-
-def damage(path, random):
-    text = path.read_bytes().decode()
-    for _ in range(random.choice([1, 1, 2, 4])):
-        text = mutate(text, random)
-    data = gzip.compress(text.encode(), mtime=0) if path.suffix == ".gz" else text.encode()
-    path.write_bytes(flip(data, random) if random.random() < 0.1 else data)
-
-
-@contextmanager
-def may_refuse(*names):
-    try:
-        yield
-    except InputError as error:
-        assert any(str(name) in str(error) for name in names)
-
-
-def fuzz(test):
-    return settings(max_examples=40)(given(random=st.randoms(use_true_random=True))(test))
-
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -169,6 +112,25 @@ def test_corpus(folder, random):
         for rules, side in ((ENGLISH, corpus.sources), (CHINESE, corpus.targets)):
             for line in map(rules.normalize, side):
                 assert rules.tokenizer.join(" ".join(rules.tokenizer.split(line))) == line
+
+
+@fuzz
+def test_memory_and_glossary(folder, random):
+    name, languages = random.choice(list(CORPORA)[:-2]), (ENGLISH.language, CHINESE.language)
+    shutil.rmtree(home := folder / "memory", ignore_errors=True)
+    home.mkdir()
+    rows = list(map("\t".join, PAIRS)) if name == "c.tsv" else CORPORA[name]
+    damage(path := write(home / name, rows), random)
+    before = None
+    with may_refuse(path):
+        for match in Glossary.load([path], *languages).find("It is cold."):
+            assert match.target
+        before = Memory.load([path], *languages)
+        Corrections(path, *languages, "utf-8").add("A new one.", "新的。")
+    if before is not None:
+        after = Memory.load([path], *languages)
+        assert after.find("A new one.") == "新的。"
+        assert all(after.find(source) == before.find(source) for source, _ in PAIRS)
 
 
 @fuzz
