@@ -10,6 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from fairseq_ext.devices import torch_has_gpu
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.budget import Budget, trial_speed
@@ -35,9 +36,11 @@ _TRAINED_TOKENS_FOR_EACH_VALIDATED = 25
 class Planner:
     """Plans around the user's own flags, and leaves out any setting that they give."""
 
-    def __init__(self, data: Path, user: Flags, most_repeats: int = MOST_REPEATS) -> None:
+    def __init__(
+        self, data: Path, user: Flags, most_repeats: int = MOST_REPEATS, on_gpu: bool = False
+    ) -> None:
         self._user = user
-        self._schedule = Schedule(data, user, most_repeats)
+        self._schedule = Schedule(data, user, most_repeats, on_gpu=on_gpu)
         self._valid_tokens = count_tokens(data, "valid")
         codec = TextCodec.load(data)
         self._joint = list(codec.source.vocabulary) == list(codec.target.vocabulary)
@@ -143,7 +146,8 @@ class Plan:
             shape = processes.result_of(partial(shape_of, self.parent))
             planner = TuningPlanner(self.data, self.user, shape, repeats)
         else:
-            planner = Planner(self.data, self.user, repeats)
+            on_gpu = "--cpu" not in self.user and torch_has_gpu()
+            planner = Planner(self.data, self.user, repeats, on_gpu)
 
         def affordable(flags: Sequence[str]) -> int:
             trial = runnable([*self.command, *flags, *self.user.words], self.user, processes)

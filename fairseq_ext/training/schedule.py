@@ -13,6 +13,8 @@ from fairseq_ext.training.flags import Flags
 
 _BATCH_RANGE = 256, 2048  # tokens
 _WANTED_BATCHES = 150  # in an epoch; a small corpus learns more from more, smaller updates
+#: A GPU idles on small batches, so they grow as long as an epoch keeps so many.
+_LARGEST_GPU_BATCH, _FEWEST_GPU_BATCHES = 8192, 700
 VALIDATIONS = 10
 _MOST_UPDATES_UNSAVED = 2000
 MOST_REPEATS = 8
@@ -30,6 +32,7 @@ class Schedule:
         user: Flags | None = None,
         most_repeats: int = MOST_REPEATS,
         batch_range: tuple[int, int] = _BATCH_RANGE,
+        on_gpu: bool = False,
     ) -> None:
         check_folder(data, "data")
         self._user = user = user or Flags([])
@@ -43,6 +46,8 @@ class Schedule:
         self.tokens: int = sum(sizes)
 
         batch = min(self.tokens // _WANTED_BATCHES, batch_range[1])
+        if on_gpu:
+            batch = max(batch, min(self.tokens // _FEWEST_GPU_BATCHES, _LARGEST_GPU_BATCH))
         # Whoever asks for so many sentences doesn't want our limit on tokens to cut them short.
         self._batch = None if "--batch-size" in user else max(batch, batch_range[0], max(sizes))
         batches = _count_batches(

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 from helpers import TINY_TRANSFORMER, recipe
 
@@ -8,6 +9,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
 )
+from fairseq_ext.training import schedule
 from fairseq_ext.training.budget import Budget, hybrid_effort, hybrid_fits, updates_per_second
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Planner
@@ -188,3 +190,16 @@ def test_a_large_corpus_gets_the_width_that_its_budget_repays(data, monkeypatch,
         return int(Schedule(data).updates_in(afforded) / cost)
 
     assert settings(planner.within(affordable))["--encoder-embed-dim"] == width
+
+
+@pytest.mark.parametrize(
+    ("tokens", "on_cpu", "on_gpu"),
+    [(150_000, 1000, 1000), (2_800_000, 2048, 4000), (7e6, 2048, 8192)],
+)
+def test_a_gpu_gets_larger_batches_of_a_large_corpus(data, monkeypatch, tokens, on_cpu, on_gpu):
+    sizes = {"train": np.full((2, int(tokens) // 100), 100)}
+    monkeypatch.setattr(
+        schedule, "_sizes", lambda _, split: sizes.get(split, np.zeros((2, 0), int))
+    )
+    plans = (Planner(data, Flags([]), on_gpu=is_on).lasting() for is_on in (False, True))
+    assert [int(settings(flags)["--max-tokens"]) for flags in plans] == [on_cpu, on_gpu]

@@ -138,7 +138,7 @@ class Requests:
         described = ["plan", command[1], *own.words, *length, "--flags", *user.words]
         stage = PlanningStage(out, described, inputs_of_program(described), settings=command)
         job = partial(plan.write, out)
-        self._runner.run(f"Planning {out}", stage, job, imports_fairseq=bool(minutes))
+        self._runner.run(f"Planning {out}", stage, job, imports_fairseq=True)
         return {"planned": out.read_text("utf-8").splitlines()}
 
     def suits_hybrid(self, data: str, share: str) -> Variables:
