@@ -145,10 +145,14 @@ class Alignment:
         return min(side.size for side in self.sides)
 
     def is_translation(self) -> bool:
-        """False if the words match no better than those of unrelated documents. Those match more
-        the longer they are, as the search has more to choose from."""
-        if self.uses_vectors or self.size < _FEWEST_TO_JUDGE:
-            return any(link.source and link.target for link in self.links)
+        """False if the vectors and the words match no better than those of unrelated documents.
+        Words match more the longer those are, as the search has more to choose from."""
+        if not any(link.source and link.target for link in self.links):
+            return False
+        if self.size < _FEWEST_TO_JUDGE:
+            return True
+        if self.uses_vectors and self.evidence("pieces") > _LEAST_VECTOR_EVIDENCE:
+            return True
         return self.evidence("words") > min(0.09 * math.log(self.size / 10), 0.33)
 
 

@@ -140,6 +140,13 @@ def test_an_encoder_that_lacks_the_languages_is_done_without(cli, tmp_path, enco
     assert rows(tmp_path / "out") == PAIRS[:150]
 
 
+def test_vectors_that_suit_one_document_dont_vouch_for_the_others():
+    texts = [(ENGLISH[:100], CHINESE[:100]), (ENGLISH[100:200], CHINESE[400:500])]
+    documents = [[list(map(sentence_unit, side)) for side in pair] for pair in texts]
+    found = align_documents(documents, LANGUAGES, knowing_encoder)
+    assert [(a.uses_vectors, a.is_translation()) for a in found] == [(True, True), (True, False)]
+
+
 def test_only_the_default_encoder_may_fail_to_download(cli, tmp_path, monkeypatch):
     def fetch(name):
         raise InputError(f"can't download {name}")
