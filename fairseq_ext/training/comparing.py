@@ -1,5 +1,6 @@
 """Compares a new model with its parent or its rival, and keeps the one that validates better."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from fairseq_ext.text.codec import TextCodec
 Pairs = list[tuple[str, str]]
 
 _VALID, _CORRECTIONS, _BOTH = "validation set", "corrections", "both together"
+_NARROW_CHRF_GAP = 0.1  # of the higher score
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,11 @@ class AgainstHybrid(Comparison):
 
     @property
     def is_worse(self) -> bool:
-        """BLEU alone is noise when both are weak, so chrF counts as much."""
-        return sum(self.after[_VALID][:2]) < sum(self.before[_VALID][:2])
+        """BLEU decides, unless chrF differs widely: BLEU is noise when both models are weak."""
+        (bleu, chrf, _), (rival_bleu, rival_chrf, _) = self.after[_VALID], self.before[_VALID]
+        if math.isclose(chrf, rival_chrf, rel_tol=_NARROW_CHRF_GAP):
+            return bleu < rival_bleu
+        return chrf < rival_chrf
 
     def __str__(self) -> str:
         scores = {"Transformer": self.after[_VALID], self.old: self.before[_VALID]}

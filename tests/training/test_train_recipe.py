@@ -9,6 +9,7 @@ from helpers import TINY_TRANSFORMER, lines, recipe, write
 
 from fairseq_ext import Translator
 from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.training.comparing import AgainstHybrid
 from fairseq_ext.training.synthetic import read_sentences, translate_into_pairs
 from fairseq_ext.training.verdict import Circumstances, verdict
 
@@ -120,3 +121,18 @@ def test_a_handful_of_pairs_is_too_few_to_back_translate_with(trained, tmp_path)
     mono = write(tmp_path / "mono.txt", sample.UNSEEN.values())
     options = ["--from", trained / "model", "--mono", mono]
     assert "too few pairs" in recipe("train", corpus, tmp_path / "out", *options, status=1)
+
+
+@pytest.mark.parametrize(
+    ("hybrid", "transformer", "keeps_hybrid"),
+    [
+        ((40, 67), (41, 65), False),  # Copied words earn chrF, whatever the grammar.
+        ((36, 31), (35, 32), True),
+        ((0.4, 25), (0.6, 12), True),  # A lucky phrase earns BLEU.
+        ((0.6, 12), (0.4, 25), False),
+        ((0, 0), (0, 0), False),
+    ],
+)
+def test_bleu_chooses_the_system_unless_chrf_differs_widely(hybrid, transformer, keeps_hybrid):
+    scores = ({"validation set": [*scores, 0]} for scores in (hybrid, transformer))
+    assert AgainstHybrid({}, *scores).is_worse == keeps_hybrid
