@@ -6,7 +6,9 @@ from helpers import FAST, TINY_TRANSFORMER, lines, run, write
 
 from fairseq_ext import Translator
 from fairseq_ext.corpus.copy_examples import copy_examples
-from fairseq_ext.text.codec import TextCodec
+from fairseq_ext.text.codec import GRANULARITIES, TextCodec
+from fairseq_ext.translation.engines.codec_tokenizer import CodecTokenizer
+from fairseq_ext.translation.names import NameFinder
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +40,26 @@ def test_a_trained_model_copies_a_new_name_in_its_place(trained):
         translator = Translator.load(trained / "model", exact=exact)
         found = translator.translate(["Zbigniew likes to eat rice.", "We like to read books. 🙂"])
         assert found == ["Zbigniew喜欢吃米饭。", "我们喜欢读书。 🙂"]
+
+
+@pytest.mark.parametrize("granularity", GRANULARITIES)
+def test_a_character_that_is_known_only_inside_a_word_is_not_copied(
+    corpus, tmp_path, cli, granularity
+):
+    cli(
+        "prepare",
+        "-szh",
+        "-ten",
+        "--train",
+        corpus,
+        "--granularity",
+        granularity,
+        "--out",
+        tmp_path,
+    )
+    codec = TextCodec.load(tmp_path)
+    names = NameFinder(codec.source.language, CodecTokenizer(codec))
+    assert names.find("我们喜欢鑫。") == [(4, 5)]
 
 
 def test_each_span_that_both_sides_have_makes_an_example(codec):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
+import regex
+
 from fairseq_ext.storage import read_entries
 from fairseq_ext.text.codec import MAX_PIECES, STAND_IN_OF, STEMS_FILE, TextCodec
 from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
@@ -59,7 +61,7 @@ class CodecTokenizer:
         if word.isdecimal():
             return len(counts) == 1 and counts[0] >= _FAMILIAR
         if not all(counts) or len(counts) == 1:
-            return all(counts)
+            return all(counts) or word in self._chinese_characters
         is_name = self._stems and not word.islower() and not stems([word]) <= self._stems
         return not (is_name or self._source.language.is_wrong_script(word))
 
@@ -76,6 +78,11 @@ class CodecTokenizer:
             sum(count(form, 0) for form in (p, JOINER + p, p + JOINER, JOINER + p + JOINER))
             for p in (piece.strip(JOINER) for piece in self._source.encode(text))
         ]
+
+    @cached_property
+    def _chinese_characters(self) -> frozenset[str]:
+        """Chinese is judged a character at a time, and a model may know one only inside words."""
+        return frozenset(regex.findall(r"\p{Han}", "".join(self._source.vocabulary)))
 
     @cached_property
     def _total(self) -> int:
