@@ -74,6 +74,17 @@ seed_folder() { if (($2 == 1)); then dir=$1; else dir=$1/seed$2; fi; }
 # Flags for every fairseq-train: keep few checkpoints, and log in the form that the recipe reads.
 logging=(--no-epoch-checkpoints --log-format json --log-interval 20)
 
+# What the small presets of the comparisons share: the optimiser and the smallest Transformer of
+# `recipe train`.
+small_training=(
+  --optimizer muon --lr 0.01 --adam-betas "(0.9, 0.98)" --clip-norm 1
+  --weight-decay 0.2 --dropout 0.1 --label-smoothing 0.1
+)
+small_transformer=(
+  --encoder-layers 4 --decoder-layers 2 --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
+  --encoder-normalize-before --decoder-normalize-before
+)
+
 ## Results
 
 # add_result neural|phrase_based|estimator NAME DATA DIR [--baseline NAME] [--control]: enters a

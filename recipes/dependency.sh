@@ -22,23 +22,18 @@ sets_itself --dependency-lambdas
 ask take_flags tree_flags '--dependency-*' --parent-ignoring
 
 near=0.15,0.20,0.65 far=0.65,0.20,0.15
-transformer=(
-  --share-decoder-input-output-embed --criterion fused_cross_entropy --label-smoothing 0.1
-  --optimizer fused_adam --adam-betas "(0.9, 0.98)"
-)
+transformer=(--share-decoder-input-output-embed --criterion fused_cross_entropy)
 if [[ $preset == paper ]]; then
-  text=(--granularity word+bpe --segmenter jieba pythainlp) layers=6
+  text=(--granularity word+bpe --segmenter jieba pythainlp) layers=6 lenpen=1
   transformer+=(
     --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512 --encoder-ffn-embed-dim 2048
     --encoder-attention-heads 8 --decoder-attention-heads 8 --dropout 0.3
+    --label-smoothing 0.1 --optimizer fused_adam --adam-betas "(0.9, 0.98)"
     --lr 0.0007 --lr-scheduler inverse_sqrt --warmup-updates 4000 --max-tokens 4096 --patience 10
   )
 else
-  text=(--segmenter rjieba nlpo3) layers=3
-  transformer+=(
-    --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
-    --encoder-normalize-before --decoder-normalize-before --dropout 0.1 --lr 0.004 --clip-norm 1
-  )
+  text=(--segmenter rjieba nlpo3) layers=4 lenpen=1.5
+  transformer+=("${small_transformer[@]}" "${small_training[@]}")
 fi
 ask read_flag layers --encoder-layers $layers
 
@@ -46,7 +41,7 @@ ask read_flag layers --encoder-layers $layers
 use() {
   data=$1
   prepare "$@" "${text[@]}"
-  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 30; fi
+  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 12; fi
 }
 
 # system NAME DIR FLAG...: trains with each seed, and searches the test set.
@@ -59,7 +54,7 @@ system() {
       --seed "$seed" --save-dir "$dir/checkpoints" "${logging[@]}" "${user_flags[@]}"
     stage fairseq-generate "$data" --user-dir fairseq_ext --task dependency_translation \
       --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
-      --max-tokens 2000 --beam 4 --lenpen 1
+      --max-tokens 2000 --beam 4 --lenpen "$lenpen"
     add_result neural "$1" "$data" "$dir" "${role[@]}"
   done
 }
@@ -116,4 +111,4 @@ case $sweep in
 esac
 
 # 3. Export the best, and score them all as `translate` runs them.
-finish
+finish --lenpen "$lenpen"

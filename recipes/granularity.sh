@@ -6,26 +6,22 @@ source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 sets_itself --granularity
 
-lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4 --clip-norm 1)
-transformer=(
-  --arch lowres_transformer --share-decoder-input-output-embed
-  --label-smoothing 0.1 --adam-betas "(0.9, 0.98)"
-)
+lstm=(--arch lstm --encoder-layers 4 --decoder-layers 4)
+transformer=(--arch lowres_transformer --share-decoder-input-output-embed)
 if [[ $preset == paper ]]; then
   segmenters=(jieba pythainlp) width=500 lenpen=0.6
-  lstm+=(--lr 0.001 --batch-size 64 --dropout 0.3)
+  lstm+=(--optimizer fused_adam --lr 0.001 --clip-norm 1 --batch-size 64 --dropout 0.3)
   transformer+=(
     --encoder-layers 6 --decoder-layers 6 --encoder-embed-dim 512 --encoder-ffn-embed-dim 2048
-    --encoder-attention-heads 8 --decoder-attention-heads 8
+    --encoder-attention-heads 8 --decoder-attention-heads 8 --label-smoothing 0.1
+    --optimizer fused_adam --adam-betas "(0.9, 0.98)"
     --lr 0.0007 --lr-scheduler inverse_sqrt --warmup-updates 4000 --max-tokens 6250
   )
 else
-  segmenters=(rjieba nlpo3) width=128 lenpen=1
-  lstm+=(--lr 0.006 --adam-betas "(0.9, 0.98)" --label-smoothing 0.1 --dropout 0.1)
-  transformer+=(
-    --encoder-embed-dim 128 --encoder-ffn-embed-dim 512
-    --encoder-normalize-before --decoder-normalize-before --lr 0.004 --clip-norm 1 --dropout 0.1
-  )
+  segmenters=(rjieba nlpo3) width=128 lenpen=1.5
+  # Eight layers with no residual connections are slow to start at the Transformer's rate.
+  lstm+=(--share-decoder-input-output-embed "${small_training[@]}" --lr 0.02)
+  transformer+=("${small_transformer[@]}" "${small_training[@]}")
 fi
 lstm+=(
   --encoder-embed-dim "$width" --encoder-hidden-size "$width"
@@ -37,7 +33,7 @@ system() {
   for seed in "${seeds[@]}"; do
     seed_folder "$2" "$seed"
     stage fairseq-train "$data" --user-dir fairseq_ext --task lowres_translation \
-      --criterion fused_cross_entropy --optimizer fused_adam "${@:3}" "${schedule[@]}" \
+      --criterion fused_cross_entropy "${@:3}" "${schedule[@]}" \
       --seed "$seed" --save-dir "$dir/checkpoints" "${logging[@]}" "${user_flags[@]}"
     stage fairseq-generate "$data" --user-dir fairseq_ext --task lowres_translation \
       --path "$dir/checkpoints/checkpoint_best.pt" --results-path "$dir" \
@@ -56,7 +52,7 @@ ask same_test_sets "$out"/{word,word+bpe,char+bpe}/data
 # 2. Train both models on each.
 for granularity in word word+bpe char+bpe; do
   data=$out/$granularity/data
-  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 40; fi
+  if [[ $preset == paper ]]; then fixed_schedule --max-update 100000; else schedule "$data" 12; fi
   system "LSTM, $granularity" "$out/$granularity/lstm" "${lstm[@]}"
   system "Transformer, $granularity" "$out/$granularity/transformer" "${transformer[@]}"
 done

@@ -141,12 +141,12 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     assert (report.count("attention to the source"), report.count("weights, D")) == (5, 4)
 
     checkpoint = out / "near/checkpoints/checkpoint_best.pt"
-    cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / "model")
+    cli("export", checkpoint, "--data", out / "data", "--lenpen=1.5", "--out", tmp_path / "model")
     text, generated = lines(out / "data/test.th"), lines(out / "near/test.hyp")
     assert len(set(generated)) > len(generated) / 2
     shutil.rmtree(out)
     assert Translator.load(tmp_path / "model").translate(text) == generated
     interactive = "fairseq-interactive", tmp_path / "model", "--user-dir", "fairseq_ext"
-    search = "--path", tmp_path / "model/model.pt", "--beam", 4, "--buffer-size", 7
+    search = "--path", tmp_path / "model/model.pt", "--beam=4", "--lenpen=1.5", "--buffer-size=7"
     output = run(*interactive, *search, "--batch-size", 3, stdin="\n".join(text))
     assert tagged(output, "D") == generated
