@@ -40,6 +40,10 @@ read_options() { ask read_options "$@"; }
 # given OPTION: succeeds if the user gave it.
 given() { [[ " ${given[*]} " == *" $1 "* ]]; }
 
+# builds NAME: succeeds if it is one of $systems.
+# shellcheck disable=SC2154
+builds() { [[ " ${systems[*]} " == *" $1 "* ]]; }
+
 # at_most_one OPTION...: fails if the user gave two of them.
 at_most_one() { ask at_most_one "$@"; }
 

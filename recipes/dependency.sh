@@ -10,12 +10,16 @@
 # For training the parser:
 #   --encoder NAME        a hub name or a folder
 #   --map TEXT            raw source text, from which to learn a map to the treebank
+# To train only some of the systems that are compared with the plain one:
+#   --systems parent-scaled|far|near|random...
 # For the paper's other tables:
 #   --sweep layers|lambdas|sizes
 
 source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 at_most_one --treebank --parser --stanza
+at_most_one --systems --sweep
+given --systems || systems=(parent-scaled far near random)
 sets_itself --dependency-lambdas
 [[ $sweep != sizes ]] || sets_itself --percent
 # The plain Transformer would refuse the user's flags for the trees.
@@ -87,12 +91,14 @@ if [[ $sweep != sizes ]]; then
 fi
 case $sweep in
   "")
-    with_trees "parent-scaled" parent-scaled 1,0,0
-    with_trees "penalised, λ = $far" far "$far"
-    with_trees "penalised, λ = $near" near "$near"
-    use "$out/random/data" --random-trees
-    role=(--control)
-    with_trees "random trees, λ = $near" random "$near" ;;
+    if builds parent-scaled; then with_trees "parent-scaled" parent-scaled 1,0,0; fi
+    if builds far; then with_trees "penalised, λ = $far" far "$far"; fi
+    if builds near; then with_trees "penalised, λ = $near" near "$near"; fi
+    if builds random; then
+      use "$out/random/data" --random-trees
+      role=(--control)
+      with_trees "random trees, λ = $near" random "$near"
+    fi ;;
   layers)
     for ((layer = 1; layer <= layers; layer++)); do
       with_trees "layer $layer, λ = $far" "layer-$layer" "$far" --dependency-layers "$layer"

@@ -22,7 +22,6 @@ at_most_one --both-ways --from
 at_most_one --both-ways --teacher
 [[ $preset == small || -z $minutes$from ]] || fail "--minutes and --from need the small preset"
 ! given --mono-source || [[ $teacher$both_ways ]] || fail "--mono-source needs a --teacher to translate it"
-builds() { [[ " ${systems[*]} " == *" $1 "* ]]; }
 if given --dictionary || given --encoder; then
   given --systems || systems=(hybrid transformer)
   builds hybrid || fail "--dictionary and --encoder are for the hybrid, which --systems leaves out"

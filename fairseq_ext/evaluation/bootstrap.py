@@ -22,12 +22,18 @@ class Score:
     score: float
     #: Half the width of the 95% bootstrap interval.
     interval: float
-    #: Of the difference from the first system; None for that system.
-    p_value: float | None
+    #: The difference from the first system, its interval and its p-value; None for that system.
+    gain: float | None = None
+    gain_interval: float | None = None
+    p_value: float | None = None
 
     def __str__(self) -> str:
         text = f"{self.score:.2f} ± {self.interval:.2f}"
-        return text if self.p_value is None else f"{text} (p = {self.p_value:.3f})"
+        return text if self.gain is None else f"{text} ({self.difference})"
+
+    @property
+    def difference(self) -> str:
+        return f"{self.gain:+.2f} ± {self.gain_interval:.2f}, p = {self.p_value:.3f}"
 
 
 def bootstrap(
@@ -43,17 +49,21 @@ def bootstrap(
     actual = scores(np.ones(size, int))
     draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(_RESAMPLES))
     resampled = np.array(list(map(scores, draws))).T
-    found = []
-    for number, (score, own) in enumerate(zip(actual, resampled, strict=True)):
-        gaps = abs(own - resampled[0])
-        as_wide = int(sum(gaps - gaps.mean() > abs(score - actual[0])))
+    found = [Score(actual[0], _half_width(resampled[0]))]
+    for score, own in zip(actual[1:], resampled[1:], strict=True):
+        gain, gains = score - actual[0], own - resampled[0]
+        as_wide = int(sum(abs(gains) - abs(gains).mean() > abs(gain)))
         # In a tie no resampled gap need be wider, which sacrebleu takes for significance.
-        p_value = 1.0 if score == actual[0] else (as_wide + 1) / (_RESAMPLES + 1)
-        found.append(Score(score, float(estimate_ci(own)[1]), p_value if number else None))
+        p_value = (as_wide + 1) / (_RESAMPLES + 1) if gain else 1.0
+        found.append(Score(score, _half_width(own), gain, _half_width(gains), p_value))
     signature = metric.get_signature()
     signature.update("bs", _RESAMPLES)
     signature.update("seed", _SEED)
     return found, str(signature)
+
+
+def _half_width(resampled: NDArray[np.float64]) -> float:
+    return float(estimate_ci(resampled)[1])
 
 
 def _counts(

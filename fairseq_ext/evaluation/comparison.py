@@ -32,7 +32,7 @@ class Comparison:
     def notes(self) -> str:
         note = f"{counted(self.sentences, 'sentence')}. ± is a 95% bootstrap interval"
         if len(self.systems) > 1:
-            note += "; p is for the difference from the first row"
+            note += "; in brackets is the difference from the first row"
         signatures = (f"- {name}: `{signature}`" for name, signature in self.signatures.items())
         return "\n".join([f"{note}.", "", *signatures])
 

@@ -57,13 +57,12 @@ def results_table(systems: Sequence[Tested], language: Language, references: lis
 
     notes = by_seed[0].notes()
     if have_baselines:
-        notes = notes.replace("the first row", "the system under `over`")
+        notes = notes.replace("; in brackets is the difference from the first row", "")
     return f"{markdown_table(list(rows[0]), [list(row.values()) for row in rows])}\n\n{notes}"
 
 
 def _gain(pair: Sequence[Tested], language: Language, references: list[str]) -> str:
-    old, new = (one.scores["BLEU"] for one in compare_seed(pair, language, references).systems)
-    return f"{new.score - old.score:+.2f} (p = {new.p_value:.3f})"
+    return compare_seed(pair, language, references).systems[1].scores["BLEU"].difference
 
 
 def _spread(scores: list[float], baseline: list[float] | None) -> str:
@@ -72,5 +71,9 @@ def _spread(scores: list[float], baseline: list[float] | None) -> str:
 
     summary = f"s.d. {stdev(scores):.2f}"
     if baseline and (stdev(scores) or stdev(baseline)):
-        summary += f", t-test p = {ttest_ind(scores, baseline, equal_var=False).pvalue:.3f}"
+        test = ttest_ind(scores, baseline, equal_var=False)
+        low, high = test.confidence_interval()
+        summary += (
+            f"; {(high + low) / 2:+.2f} ± {(high - low) / 2:.2f}, t-test p = {test.pvalue:.3f}"
+        )
     return f"{mean(scores):.2f} ({summary})"

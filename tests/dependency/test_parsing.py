@@ -135,7 +135,7 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     options = "--parser", parser, "--out", out, "--updates", 150, "--merges", 30
     run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
     table = (out / "results.md").read_text()
-    assert table.count("(p = ") == 8
+    assert table.count(", p = ") == 8
     assert "random trees" in table
     report = (out / "report.html").read_text()
     assert (report.count("attention to the source"), report.count("weights, D")) == (5, 4)

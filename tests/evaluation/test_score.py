@@ -4,16 +4,24 @@ import random
 import pytest
 import sacrebleu
 import sample
+import scipy.stats
 from helpers import ENV, run, write
 from sacrebleu.significance import PairedTest
 
 from fairseq_ext.evaluation.comparison import compare, markdown_table
 from fairseq_ext.evaluation.metrics import Metrics
+from fairseq_ext.evaluation.seeds import _spread
 from fairseq_ext.text.languages import get_language
 
 REFERENCES = [chinese for _, chinese in sample.corpus(80)]
 GOOD = [line.replace("茶", "水") for line in REFERENCES]
 POOR = [line[3:] + line[:2] for line in REFERENCES]
+
+
+def assert_is_sacrebleus(score, expected):
+    assert [score["score"], score["interval"], score["p_value"]] == pytest.approx(
+        [expected.score, expected.ci, expected.p_value], abs=1e-3
+    )
 
 
 def test_scores_are_sacrebleus_with_the_chinese_tokeniser(tmp_path):
@@ -52,10 +60,7 @@ def test_intervals_p_values_and_signatures_are_sacrebleus():
     assert list(found.signatures.values()) == list(map(str, signatures.values()))
     for metric, column in zip(metrics, results.values(), strict=True):
         for system, expected in zip(found.systems, column, strict=True):
-            assert vars(system.scores[metric]) == pytest.approx(
-                {"score": expected.score, "interval": expected.ci, "p_value": expected.p_value},
-                abs=1e-3,
-            )
+            assert_is_sacrebleus(vars(system.scores[metric]), expected)
 
 
 def test_every_reference_counts_as_in_sacrebleu(cli, tmp_path):
@@ -76,10 +81,35 @@ def test_every_reference_counts_as_in_sacrebleu(cli, tmp_path):
     assert "nrefs:2" in (tmp_path / "r.html").read_text()
     for metric, column in zip(metrics, results.values(), strict=True):
         for system, expected in zip(found["systems"], column, strict=True):
-            assert system["scores"][metric] == pytest.approx(
-                {"score": expected.score, "interval": expected.ci, "p_value": expected.p_value},
-                abs=1e-3,
-            )
+            assert_is_sacrebleus(system["scores"][metric], expected)
+
+
+def test_a_gains_interval_is_that_of_a_paired_bootstrap():
+    rng = random.Random(1)
+    references = [english for english, _ in sample.corpus(100)]
+    old = [" ".join(w for w in line.split() if rng.random() < 0.7) for line in references]
+    new = [rng.choices(pair, [1, 4])[0] for pair in zip(references, old, strict=True)]
+    # A missing word is one edit.
+    lengths, old_kept, new_kept = (
+        [len(line.split()) for line in lines] for lines in (references, old, new)
+    )
+    expected = scipy.stats.bootstrap(
+        (lengths, old_kept, new_kept),
+        lambda words, before, after: 100 * (sum(before) - sum(after)) / sum(words),
+        paired=True,
+        method="percentile",
+        rng=1,
+    ).confidence_interval
+
+    found = compare(get_language("en"), references, [("old", old), ("new", new)], ["ter"])
+    score = found.systems[1].scores["TER"]
+    assert score.gain == pytest.approx(100 * (sum(old_kept) - sum(new_kept)) / sum(lengths))
+    assert score.gain_interval == pytest.approx((expected.high - expected.low) / 2, rel=0.1)
+
+
+def test_a_gain_over_seeds_has_welchs_interval():
+    # With equal variances of 1 and three seeds each: t(4) = 2.776, times √(2/3).
+    assert _spread([4, 5, 6], [1, 2, 3]) == "5.00 (s.d. 1.00; +3.00 ± 2.27, t-test p = 0.021)"
 
 
 def test_a_second_reference_is_checked_too(cli, tmp_path):

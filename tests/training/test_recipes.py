@@ -164,6 +164,7 @@ def test_a_failing_stage_says_why(corpus, tmp_path):
         ("train", "--no-such-option", "--no-such-option"),
         ("granularity", "--granularity word", "sets --granularity itself"),
         ("dependency", "--stanza --parser p", "only one of --treebank, --parser and --stanza"),
+        ("dependency", "--sweep layers --systems near", "only one of --systems and --sweep"),
         ("dependency", "--sweep all", "invalid choice"),
         ("reordering", "--models wbe-msd wbe-msd", "--models has the same value twice"),
         ("quality_estimation", "--systems svr --lowercase", "--lowercase"),
