@@ -12,13 +12,8 @@ stock=$out/stock
 if [[ ! -d $stock/model ]]; then
   rm -rf "$stock/checkpoints"
   fairseq-ext prepare "${@:3}" --out "$stock/data"
-  fairseq-train "$stock/data" --arch transformer --share-decoder-input-output-embed \
-    --{en,de}coder-{layers=3,embed-dim=128,ffn-embed-dim=512,attention-heads=4,normalize-before} \
-    --criterion label_smoothed_cross_entropy --label-smoothing 0.1 --dropout 0.1 \
-    --optimizer adam --adam-betas "(0.9, 0.98)" --lr 0.003 --lr-scheduler inverse_sqrt \
-    --warmup-updates 200 --max-tokens 1024 --disable-validation --no-epoch-checkpoints \
-    --stop-time-hours "$(python -c "print($minutes / 60)")" --save-dir "$stock/checkpoints" \
-    >"$stock/train.log" 2>&1
+  "$(dirname "$0")/stock.sh" "$stock/data" "$stock" --disable-validation \
+    --stop-time-hours "$(python -c "print($minutes / 60)")"
   fairseq-ext export "$stock/checkpoints/checkpoint_last.pt" --data "$stock/data" --lenpen 1.5 \
     --out "$stock/model"
 fi

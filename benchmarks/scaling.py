@@ -9,6 +9,7 @@ import resource
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,8 +33,20 @@ _COMMANDS = {
     "prepare --from": "corpus prepare -s en -t zh --train corpus --from {model} --out tuning",
     "export": "corpus export {model}/model.pt --data tuning --out exported",
     "segment": "corpus segment --lang zh < corpus.zh",
+    "segment --unit sentence": "corpus segment --lang en --unit sentence < corpus.en",
+    "align": "text align -s en -t zh text.en text.zh --out aligned.tsv",
+    "align --encoder none": "text align -s en -t zh text.en text.zh --encoder none --out plain.tsv",
     "translate": "text translate {model} < text.en",
+    "translate --json": "text translate {model} --json < text.en",
+    "translate --memory": "text translate {model} --memory corpus < text.en",
+    "translate FILE.html": "text translate {model} text.html --out page.zh.html",
     "translate --exact": "text translate {model} --exact < text.en",
+    "prepare --copy": "corpus prepare -s en -t zh --train corpus --copy --out pieces",
+    "hybrid align": "corpus hybrid align --data pieces --views 1 --samplers 1 --out views",
+    "hybrid context": "corpus hybrid context --data pieces --links views --epochs 1 --out context",
+    "hybrid build": "corpus hybrid build --data pieces --links views --context context "
+    "--rounds 1 --out hybrid",
+    "translate, hybrid": "text translate hybrid < text.en",
     "score": "text score --lang zh --ref text.zh text.mt text.pe",
     "score --report": "text score --lang zh --ref text.zh text.mt --no-ter --report page.html",
     "parser parse": "few parser parse {parser} < few.en > few.conllu",
@@ -44,6 +57,7 @@ _COMMANDS = {
     "qe train --system svr": "text qe train qe --system svr --out svr",
     "qe predict, SVR": "text qe predict svr --src text.en --mt text.mt > text.predicted",
     "qe predict, cross-encoder": "few qe predict {estimator} --src few.en --mt few.mt",
+    "qe predict --words": "few qe predict {estimator} --src few.en --mt few.mt --words",
     "qe evaluate": "text qe evaluate text.predicted --labels text.hter",
     "smt tokens": "corpus smt tokens --data data --out tokens",
     "smt align": f"corpus smt align {_PAIRS} --out links",
@@ -57,6 +71,7 @@ _COMMANDS = {
     "--rounds 1 --out tuned",
     "smt decode": "corpus smt decode --config ini < tokens/test.src",
     "Translator": f"text Translator.load('{{model}}').translate({_LINES('text.en')})",
+    "Translator.review": f"text Translator.load('{{model}}').review({_LINES('text.en')})",
     "QualityEstimator": "text QualityEstimator.load('svr')"
     f".predict({_LINES('text.en')}, {_LINES('text.mt')})",
     "dependency_weights": f"few dependency_weights(range(n := len({_LINES('few.en')})), [1] * n)",
@@ -69,6 +84,7 @@ def write_inputs(sides: list[list[str]], scale: float, folder: Path) -> None:
         english, chinese = stretch(sides, max(round(usual * scale), 20 if name == "few" else 100))
         spoilt = ["".join(c for c in line if rng.random() < 0.8) + "。" for line in chinese]
         files = {"en": english, "src": english, "zh": chinese, "pe": chinese, "mt": spoilt}
+        files["html"] = [f"<p>{escape(line)}</p>" for line in english]
         for suffix, lines in files.items():
             write_lines(folder / f"{name}.{suffix}", lines)
 
