@@ -31,7 +31,7 @@ _BREAK = rf"""
     (?i:</?(?:{_BLOCKS}){_ATTRIBUTES}/?>) | (?:\\[nrtN])++"""
 _CODE_BLOCK = rf"""
     (?i:<(?P<element>code|pre|kbd|samp|script|style){_ATTRIBUTES}>.{{0,5000}}?</(?P=element)>)
-  | <!--.{{0,5000}}?--> | <[?!][^<>]++>
+  | <!--.{{0,5000}}?--> | <\?.{{0,5000}}?\?> | <[?!][^<>]++>
   | (?<![{_LETTER}`])(?P<ticks>`++)[^`]++(?P=ticks)(?![{_LETTER}])"""
 _TAG = rf"""
     </?[A-Za-z0-9][\w:.-]*+(?:(?<=[</][A-Za-z][\w:.-]*){_ATTRIBUTES}|)/?>
@@ -85,6 +85,7 @@ _NUMBER = rf"""
 _CODE = rf"""
     {_START}(?:Ctrl|Alt|Shift|Cmd)(?:\ ?\+\ ?[A-Za-z0-9]++)++
   | (?<![\w@\#&-])(?:--|[@\#])[A-Za-z_][A-Za-z0-9_-]*+ | {_START}(?:C\+\+|[CF]\#)
+  | {_START}[A-Z]{{1,3}}&[A-Z]{{1,3}}{_END}(?!;)
   | (?<![^\s(\[])(?!(?<=^|[.?!]\ )-[AI]\ [a-z])-[A-Za-z](?![\w'’])
   | (?<![{_LETTER}0-9_.])[A-Za-z_][A-Za-z0-9_.]*+(?<!\.)\(\)
   | (?<![{_LETTER}0-9_.])(?!(?i:mrs?|ms|dr|no)\.)[A-Za-z]{{2,}}+\.(?!(?:{OPENERS})\b)[a-z]{{2}}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.languages import Language, get_language
+from fairseq_ext.translation.access_keys import AccessKey
 from fairseq_ext.translation.assembly import Part, assemble
 from fairseq_ext.translation.confidence import confidence
 from fairseq_ext.translation.cutting import find_sentences
@@ -40,6 +41,11 @@ class _Job:
     sentences: list[Sentence] = field(default_factory=list)
     #: Whether a sentence is copied because the model knows none of its words.
     has_unread_sentence: bool = False
+    #: If there is one, `raw` is the line without it.
+    key: AccessKey | None = None
+
+    def with_key(self, translation: str) -> str:
+        return self.key.added_to(translation) if self.key else translation
 
 
 class Translator:
@@ -104,7 +110,9 @@ class Translator:
         `lenpen` is by default the length penalty that the model was exported with.
         """
         jobs = self._run(lines, beam, lenpen)
-        return [assemble(job.line, self._parts(job), self.languages[1])[0] for job in jobs]
+        return [
+            job.with_key(assemble(job.line, self._parts(job), self.languages[1])[0]) for job in jobs
+        ]
 
     def review(
         self, lines: Iterable[str], beam: int = 4, lenpen: float | None = None
@@ -135,6 +143,8 @@ class Translator:
     def _plan(self, raw: str) -> _Job:
         if stored := self._recall(raw, 0, 1):
             return _Job(raw, Line.whole(stored.items[0]), [stored])
+        if key := AccessKey.find(raw):
+            return replace(self._plan(key.label), key=key)
         found = self.glossary.find(raw) if self.glossary is not None else ()
         line = Line.parse(raw, *self.languages, [(m.start, m.end, m.target) for m in found])
         job = _Job(raw, line)
@@ -170,9 +180,12 @@ class Translator:
             )
             for part, (start, end) in zip(parts, places, strict=True)
         ]
+        source, translation = job.key.line if job.key else job.raw, job.with_key(translation)
+        if job.key and len(sentences) == 1:
+            sentences[0]["source"], sentences[0]["translation"] = source, translation
         unread: list[Flag] = ["unknown_words"] if job.has_unread_sentence else []
         return Review(
-            source=job.raw,
+            source=source,
             translation=translation,
             origin="model" if job.sentences else "memory" if parts else "copied",
             confidence=0.0 if unread else confidence(job.sentences),

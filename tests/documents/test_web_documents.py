@@ -203,3 +203,26 @@ def test_a_bare_address_does_not_run_into_the_text(answer, expected):
 )
 def test_emphasis_is_written_so_that_it_still_works(answer, expected):
     assert convert("a __good__ book", "a.md", lambda _: answer) == expected
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<p>@ <?php echo $a->b; ?> @</p>",
+        '<?php if ($x > 1) {\n echo "<b>hello</b>"; } ?><p>@</p>',
+        '<p><a title="<?= t("a > b") ?>" href=x>@</a></p>',
+        "<p>@</p><?PHP $a->end();",
+    ],
+)
+def test_php_keeps_its_bytes(page):
+    assert convert(page.replace("@", "word"), "a.html") == page.replace("@", "WORD")
+
+
+@pytest.mark.parametrize(
+    "ends", [("{% if a %}", "{% endif %}"), ("<?php if (a): ?>", "<?php endif ?>")]
+)
+def test_the_ends_of_a_templates_condition_keep_their_order(ends):
+    answer = {'a <x id="1"/>b<x id="2"/> c': 'C <x id="2"/>B<x id="1"/> A'}
+    assert convert("<p>a {}b{} c</p>".format(*ends), "a.html", answer) == "<p>C {}B{} A</p>".format(
+        *ends
+    )

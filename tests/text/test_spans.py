@@ -40,6 +40,8 @@ def test_each_span_is_found_whole(frame):
         ("It holds 1 000 000 files, or 10 GB.", ["1 000 000", "10 GB"]),
         ('Read <a href="a>b">it</a>.', ['<a href="a>b">', "</a>"]),
         ("Read [it](http://a.org/b) _very well_.", ["[", "](http://a.org/b)", "_", "_"]),
+        ("R&D at AT&T, and Tom&Jerry", ["R&D", "AT&T"]),
+        ("Hello <?= $user->name ?>!", ["<?= $user->name ?>"]),
         ("Mode 0%o, 5 %s, 100%%, _File", ["0", "%o", "5", "%s", "100", "%%", "_"]),
         ("Pay $5m, -5V or –5, and 1 1/2 cups.", ["$5m", "-5V", "–5", "1 1/2"]),
         ("-I am here. -A cat? Use -A too.", ["-A"]),

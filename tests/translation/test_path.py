@@ -301,3 +301,13 @@ def test_chinese_sentences_have_a_space_between_them_only_after_an_ascii_stop(st
     (one,) = chinese.translate(["We go."])
     assert one.endswith(stop)
     assert chinese.translate(["We go. We stay."]) == [one + gap + one]
+
+
+def test_a_labels_access_key_is_kept_from_the_model():
+    def leave(source):
+        return [("leave" if [word.lower() for word in source] == ["exit"] else "wrong", 0)]
+
+    (review,) = translator(leave).review(["E&xit"])
+    assert translator(leave).translate(["E&xit"]) == [review["translation"]]
+    for part in (review, *review["sentences"]):
+        assert (part["source"], part["translation"].lower()) == ("E&xit", "leave(&x)")

@@ -35,8 +35,13 @@ _READABLE_META = _names(
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 _CHARSET = r"""(?i)<(meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?(?P<name>[\w-]+)"""
 _HEAD = re.compile(r"(?i)<head(\s[^<>]*)?>|(?=<title>|<body[\s>])")
+_PHP = r"<\?(?:(?i:php)\b|=)(?s:.*?)(?:\?>|\Z)"
 # What a template engine would replace. Escaping or translating it would break the template.
-_TEMPLATE = re.compile(r"(?s)(\{\{(?:(?!\{\{).)*?\}\}+|\{%(?:(?!\{%).)*?%\}|<%(?:(?!<%).)*?%>)")
+_TEMPLATE = re.compile(
+    r"(?s)(\{\{(?:(?!\{\{).)*?\}\}+|\{%(?:(?!\{%).)*?%\}|<%(?:(?!<%).)*?%>|" + _PHP + ")"
+)
+# Such parts may be the two ends of a condition or a loop.
+_STATEMENT = re.compile(r"(?i)\{%|<%(?!=)|<\?php(?!\s+echo\b)")
 
 
 @dataclass
@@ -78,7 +83,11 @@ def _text(pieces: list[Piece]) -> str:
 def _read_text(text: str, decode: Callable[[str], str] = unescape) -> list[Piece]:
     """The characters that a stretch of source stands for, and its templates."""
     parts = enumerate(_TEMPLATE.split(text))
-    return [Tag(Kind.LONE, part) if index % 2 else decode(part) for index, part in parts]
+    return [_template(part) if index % 2 else decode(part) for index, part in parts]
+
+
+def _template(source: str) -> Tag:
+    return Tag(Kind.ORDERED if _STATEMENT.match(source) else Kind.LONE, source)
 
 
 @dataclass
@@ -126,7 +135,9 @@ class _Tokeniser(HTMLParser):
 def tokenise(text: str) -> list[Token]:
     """Tags and the text between them. What follows a tag that never ends is one piece of markup."""
     tokeniser = _Tokeniser(text)
-    tokeniser.feed(text + "<br>")  # The parser holds back text until it sees a tag.
+    # PHP runs before a browser sees the page, so its quotes and angle brackets are no markup.
+    masked = re.sub(_PHP, lambda code: re.sub(".", "x", code[0]), text)
+    tokeniser.feed(masked + "<br>")  # The parser holds back text until it sees a tag.
     tokeniser.handle_comment("")
     tokens = [token for token in tokeniser.tokens if token.start < len(text)]
     for token, following in pairwise([*tokens, Token(len(text), None)]):
@@ -157,7 +168,8 @@ class Elements:
 
     def tag(self, token: Token, is_whole: bool = False) -> Tag:
         """`is_whole` says that `token.raw` holds all of an element that is kept as it is."""
-        markup = Markup(token.raw, {} if is_whole else self._changes(token))
+        is_fixed = is_whole or re.search(_PHP, token.raw)
+        markup = Markup(token.raw, {} if is_fixed else self._changes(token))
         if token.name == "!":
             return Tag(Kind.ORDERED, markup)
         if token.name not in _INLINE or token.kind is None:
