@@ -18,7 +18,7 @@ MARK = "\ufffc"
 
 _LETTER = regex.compile(r"\p{L}")
 _PLAIN_NUMBER = regex.compile(r"([0-9]+)(?:st|nd|rd|th)?")
-_REST_OF_RANGE = 50  # characters
+_CONTEXT = 50  # characters on each side of a number
 _TAG_NAME = regex.compile(r"[<\[](/?)([\w:.-]+)")
 # A glossary's term may cover these, as "Windows 10" does.
 _YIELD_TO_TERMS = ("number", "code", "symbol")
@@ -154,8 +154,10 @@ def has_letters(text: str) -> bool:
 
 def _find_items(raw: str, text: str, source: Language, target: Language) -> list[_Found]:
     def number(start: int, end: int) -> _Found:
-        after = text[end : end + _REST_OF_RANGE]
+        after = text[end : end + _CONTEXT]
         written = source.numerals.convert(text[start:end], target.numerals, after)
+        if target.code != source.code:
+            written = source.in_common_era(written, text[max(start - _CONTEXT, 0) : start], after)
         plain = _PLAIN_NUMBER.fullmatch(written)
         is_plain = plain is not None and not written.startswith("0")
         return _Found(
@@ -175,6 +177,9 @@ def _find_items(raw: str, text: str, source: Language, target: Language) -> list
             span = raw[start:end]
             ordered = kind == "tag" or (kind == "placeholder" and is_positional(span))
             found.append(_Found(start, end, Item(kind, span, span, ordered)))
+    for start, end, *figures in source.dates(text) if target.date_marks else ():
+        parts = (n + mark for n, mark in zip(figures, target.date_marks, strict=True) if n)
+        found.append(_Found(start, end, Item("number", raw[start:end], "".join(parts))))
     found += (number(*place) for place in source.numerals.spelt_out(text))
     return found
 

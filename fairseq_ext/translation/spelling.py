@@ -52,7 +52,7 @@ class Speller:
         """Return the sentence for the model, and the letter case that it was written in."""
         if not sentence.isascii():
             sentence = self._characters(self._language.normalize(sentence))
-            sentence = sentence.replace("…", self._ellipsis)
+            sentence = self._language.unabbreviated(sentence).replace("…", self._ellipsis)
             sentence = _LIGATURE.sub(lambda found: normalize("NFKC", found[0]), sentence)
             if self._look_alike.search(sentence):
                 sentence = _WORD.sub(lambda word: self._likeliest(word[0]), sentence)

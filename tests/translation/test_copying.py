@@ -42,6 +42,11 @@ def test_a_trained_model_copies_a_new_name_in_its_place(trained):
         assert found == ["Zbigniew喜欢吃米饭。", "我们喜欢读书。 🙂"]
 
 
+def test_a_lone_capital_is_copied_unless_it_is_a_common_word(codec):
+    names = NameFinder(codec.source.language, CodecTokenizer(codec))
+    assert names.find("I like M.") == [(7, 8)]
+
+
 @pytest.mark.parametrize("granularity", GRANULARITIES)
 def test_a_character_that_is_known_only_inside_a_word_is_not_copied(
     corpus, tmp_path, cli, granularity

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import regex
 
@@ -58,6 +58,17 @@ def _nfc(line: str) -> str:
     return unicodedata.normalize("NFC", line)
 
 
+class Date(NamedTuple):
+    """A place in a text, and the day or month that it names."""
+
+    start: int
+    end: int
+    #: In figures, or empty if it isn't given. `day` may be a range.
+    year: str
+    month: str
+    day: str
+
+
 class Language:
     """How one language's text is cleaned, recognised and cut into words."""
 
@@ -79,6 +90,8 @@ class Language:
     non_final: ClassVar[str] = "(?!)"
     #: For a letter that is often typed for others, the letters that it may stand for.
     look_alikes: ClassVar[dict[str, str]] = {}
+    #: What follows the year, the month and the day, if dates are written in that order.
+    date_marks: ClassVar[str] = ""
     numerals: ClassVar[Numerals] = Numerals()
     default_granularity: ClassVar[str] = "word+bpe"
     #: The name of one of sacrebleu's tokenisers, or of one of `segmenters`.
@@ -110,6 +123,18 @@ class Language:
     def repair(self, line: str) -> str:
         """Respell what looks the same on screen but is encoded wrongly."""
         return line
+
+    def unabbreviated(self, sentence: str) -> str:
+        """Write out the abbreviations that a model is unlikely to know."""
+        return sentence
+
+    def in_common_era(self, number: str, before: str, after: str) -> str:
+        """Convert a number if the text around it makes it a year of another calendar."""
+        return number
+
+    def dates(self, text: str) -> Iterator[Date]:
+        """Find the dates that name their month."""
+        yield from ()
 
     def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
         """Find where sentences end with no punctuation."""

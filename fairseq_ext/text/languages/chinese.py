@@ -90,4 +90,5 @@ class Chinese(Language):
         group_mark=",",
     )
     default_granularity = "char+bpe"
+    date_marks = "年月日"
     bleu_tokenizer = "zh"

@@ -6,6 +6,7 @@ from importlib.metadata import distribution
 
 import regex
 
+from fairseq_ext.text.languages import thai_usage
 from fairseq_ext.text.languages.base import MARKS, Language, Segmenter
 from fairseq_ext.text.numbers import Numerals, number_words
 
@@ -76,6 +77,9 @@ class Thai(Language):
         decimal_marks=".",
         group_mark=",",
     )
+    unabbreviated = staticmethod(thai_usage.in_full)
+    dates = staticmethod(thai_usage.dates)
+    in_common_era = staticmethod(thai_usage.in_common_era)
 
     def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
         start = 0

@@ -58,7 +58,10 @@ class CodecTokenizer:
     def can_translate(self, word: str) -> bool:
         """Not a word with an unknown character, a rare number, a new name or a foreign word."""
         counts = self._counts(word)
-        if word.isdecimal():
+        is_letter = len(word) == 1 and word.isupper()  # as in "vitamin D"
+        if is_letter and self._source.language.is_wrong_script(word):
+            return False
+        if word.isdecimal() or is_letter:
             return len(counts) == 1 and counts[0] >= _FAMILIAR
         if not all(counts) or len(counts) == 1:
             return all(counts) or word in self._chinese_characters
