@@ -19,8 +19,8 @@ if [[ $preset == paper ]]; then
   )
 else
   segmenters=(rjieba nlpo3) width=128 lenpen=1.5
-  # Eight layers with no residual connections are slow to start at the Transformer's rate.
-  lstm+=(--share-decoder-input-output-embed "${small_training[@]}" --lr 0.02)
+  # With no residual connections or norms, it needs a higher rate and larger weights.
+  lstm+=(--share-decoder-input-output-embed "${small_training[@]}" --lr 0.015 --weight-decay 0.03)
   transformer+=("${small_transformer[@]}" "${small_training[@]}")
 fi
 lstm+=(
