@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import regex
 
-from fairseq_ext.text.numbers import Numerals
+from fairseq_ext.text.numbers import Numerals, ascii_digits
 
 Segmenter = Callable[[str], list[str]]
 
@@ -90,6 +90,8 @@ class Language:
     non_final: ClassVar[str] = "(?!)"
     #: For a letter that is often typed for others, the letters that it may stand for.
     look_alikes: ClassVar[dict[str, str]] = {}
+    #: Matches a date that has words in it, with the groups `year`, `month` and `day`.
+    date: ClassVar[regex.Pattern[str] | None] = None
     #: What follows the year, the month and the day, if dates are written in that order.
     date_marks: ClassVar[str] = ""
     numerals: ClassVar[Numerals] = Numerals()
@@ -133,8 +135,12 @@ class Language:
         return number
 
     def dates(self, text: str) -> Iterator[Date]:
-        """Find the dates that name their month."""
-        yield from ()
+        """Find the months that come with a day or a year."""
+        for found in self.date.finditer(text) if self.date else ():
+            parts = found.group("year", "month", "day")
+            year, month, day = (ascii_digits(part or "").lstrip("0") for part in parts)
+            if year or day:
+                yield Date(*found.span(), year, month, day)
 
     def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
         """Find where sentences end with no punctuation."""

@@ -6,6 +6,8 @@ all of them inside their word, in any language, so a Mongolian name in a Chinese
 sentence is safe too.
 """
 
+import regex
+
 from fairseq_ext.text.languages.base import Language
 from fairseq_ext.text.numbers import Numerals, number_words
 
@@ -15,6 +17,13 @@ class Mongolian(Language):
     bleu_tokenizer = "intl"  # 13a would leave the script's comma and full stop on their words
     non_final = r"\b\p{Lu}\."  # A name begins with the initial of the father's.
     look_alikes = {"є": "ө", "ѳ": "ө", "ї": "ү", "Є": "Ө", "Ѳ": "Ө", "Ї": "Ү"}
+    # Endings that mean "from" or "until" are left to the model, with their dates.
+    date = regex.compile(
+        r"""(?<![\w.,-]) (?:(?P<year>\d{4})\ оны\ )? (?P<month>0?[1-9]|1[0-2])
+        (?: -р | \ д[уү]г[аэ]{2}р | (?(year)|(?!)) ) \ сар
+        (?: ын\ (?P<day>\d{1,2}) (?:-н(?:д|ы|ий)?)? (?:\ өдөр)? | д )? (?![\w-]|[.,]\d)""",
+        regex.VERBOSE,
+    )
     numerals = Numerals(
         number_words(
             """0 тэг, 1 нэг нэгэн, 2 хоёр, 3 гурав гурван, 4 дөрөв дөрвөн, 5 тав таван,

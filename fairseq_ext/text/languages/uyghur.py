@@ -2,6 +2,8 @@
 
 import unicodedata
 
+import regex
+
 from fairseq_ext.text.languages.base import Language
 from fairseq_ext.text.numbers import Numerals, number_words
 
@@ -29,6 +31,15 @@ class Uyghur(Language):
         "\u0629": "\u06d5",
         "\u0640": "",  # tatweel only stretches a word
     }
+    # Endings that mean "from" or "until" are left to the model, with their dates.
+    date = regex.compile(
+        r"""(?<![\w.,-]) (?: (?P<year>\d{4}) \ ?-\ ? يىلى? \ )?
+        (?P<month>\d{1,2}) \ ?-\ ? ئاي
+        (?: نىڭ \ (?P<day>\d{1,2}) \ ?-\ ? كۈنى
+          | دا
+        )? (?!\w)""",
+        regex.VERBOSE,
+    )
     numerals = Numerals(
         number_words(
             """0 نۆل, 1 بىر, 2 ئىككى, 3 ئۈچ, 4 تۆت, 5 بەش, 6 ئالتە, 7 يەتتە, 8 سەككىز, 9 توققۇز,

@@ -1,4 +1,4 @@
-"""Thai abbreviations and dates. A year of the Buddhist era is 543 ahead."""
+"""Dates, and Thai abbreviations. A year of the Buddhist era is 543 ahead."""
 
 import pytest
 
@@ -27,6 +27,22 @@ THAI = get_language("th")
 )
 def test_dates_and_years_are_converted(line, target, expected):
     items = Line.parse(line, THAI, get_language(target)).items
+    assert [item.text for item in items.values()] == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "expected"),
+    [
+        ("mn", "Хурал 2024 оны 03-р сарын 5-нд болно.", ["2024年3月5日"]),
+        ("mn", "9 дүгээр сарын 30-ний өдөр, 2017 оны 12 сард", ["9月30日", "2017年12月"]),
+        ("mn", "9-р сарын 30-наас хойш 5 сарын 3 ээлж", ["9", "30", "5", "3"]),
+        ("ug", "1918-يىلى 10-ئاينىڭ 4-كۈنى", ["1918年10月4日"]),
+        ("ug", "2009 - يىلى 6 - ئايدا", ["2009年6月"]),
+        ("ug", "10-ئاينىڭ 10-كۈنىگىچە", ["10", "10"]),
+    ],
+)
+def test_a_date_in_figures_and_words_is_written_whole(source, line, expected):
+    items = Line.parse(line, get_language(source), get_language("zh")).items
     assert [item.text for item in items.values()] == expected
 
 
