@@ -14,16 +14,18 @@ from fairseq_ext.text.spans import find_spans
 _MOST_CHARACTERS, _MOST_WORDS = 50, 6
 _MARK = regex.compile(r"[_&~]")
 _ENDING = r"\s*(?:[:：…]|\.{3})?\s*"
-_APPENDED = regex.compile(rf" ?[(（](?P<mark>[_&~])(?P<key>[A-Za-z0-9])[)）](?={_ENDING}$)")
+_APPENDED = regex.compile(rf" ?[(（](?P<mark>[_&~])(?P<key>[A-Z0-9])[)）](?={_ENDING}$)")
 # `ai_flags` is a name in a program, and `~a` a placeholder.
 _IN_WORD = regex.compile(
     r"""(?<![^\s(-])
         (?: (?P<mark>[_&~]) (?P<key>\p{Lu}|\p{Ll}(?=\p{Ll})) (?:\p{Ll}*|K)
           | (?:\p{Lu}\p{Ll}*|\p{Ll}{1,2}(?!_)) (?P<mark>[_&~]) (?P<key>\p{Ll}) \p{Ll}* )
         (?=[\s:…)-]|\.{3}|$)
-      | (?P<mark>_) (?P<key>\p{Thai})""",
+      | (?<=^|[\ เแโใไ]) (?P<mark>_) (?P<key>\p{Thai})""",
     regex.VERBOSE,
 )
+# Two words with a mark between them, such as `End_date` or `Rock&roll`.
+_COMPOUND = regex.compile(r"(?:\p{L}{3}|\bIs)_\p{Ll}{2}|\p{L}{4}&\p{L}{4}")
 _LABEL = regex.compile(rf"\s*[_&~]?[\p{{Lu}}\p{{Thai}}][\p{{L}}\p{{M}}\d _&~()'’/-]*{_ENDING}")
 _END = regex.compile(rf"(?={_ENDING}$)")
 
@@ -41,7 +43,7 @@ class AccessKey:
         """Return the key of a line that is a label with one mark, and not just like `R&D`."""
         if len(line) > _MOST_CHARACTERS or len(_MARK.findall(line)) != 1:
             return None
-        if found := _APPENDED.search(line):
+        if not line.isascii() and (found := _APPENDED.search(line)):
             start, end = found.span()
         elif _is_label(line) and (found := _IN_WORD.search(line)):
             start, end = found.span("mark")
@@ -62,4 +64,5 @@ class AccessKey:
 
 
 def _is_label(line: str) -> bool:
-    return len(line.split()) <= _MOST_WORDS and _LABEL.fullmatch(line) is not None
+    is_short = len(line.split()) <= _MOST_WORDS
+    return is_short and _LABEL.fullmatch(line) is not None and not _COMPOUND.search(line)

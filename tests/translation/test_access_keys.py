@@ -30,6 +30,7 @@ def test_a_key_leaves_the_label_and_joins_its_translation(line, label, translati
     [
         *("R&D", "Tom&Jerry", "Rock & roll", "Monday~Friday", "About ~5 km", "Read _this_ now"),
         *("Bad value for ai_flags", "Invalid file_name", "Move to row ~a", "Tea &amp; cake"),
+        *("User_id", "End_date", "Is_valid", "Rock&roll", "free(&P)", "调用 free(&p)", "ชื่อ_สกุล"),
         *("Call _exit when you are done.", "你好~再见", "See ~/notes"),
     ],
 )
