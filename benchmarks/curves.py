@@ -15,7 +15,9 @@ def main() -> None:
     rows = []
     for log in sorted(run.rglob(".stages/checkpoints.log")):
         history = read_history(read_lines(log), "valid")
-        losses = (f"{entry.figures['nll_loss']:.2f}" for entry in history)
+        # The validation at the end may come a few updates after the last regular one.
+        by_share = {round(entry.updates / history[-1].updates, 2): entry for entry in history}
+        losses = (f"{entry.figures['nll_loss']:.2f}" for entry in by_share.values())
         name = log.parents[1].relative_to(run)
         rows.append([str(name), f"{history[-1].updates:,}", " ".join(losses)])
     print(markdown_table(["system", "updates", "bits for each piece"], rows))
