@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.formats.lines import read_lines
+from fairseq_ext.training.execution.stages import STATE_FOLDER
 from fairseq_ext.training.fairseq_output import read_history
 
 
@@ -13,7 +14,7 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     run = parser.parse_args().run
     rows = []
-    for log in sorted(run.rglob(".stages/checkpoints.log")):
+    for log in sorted(run.rglob(f"{STATE_FOLDER}/checkpoints.log")):
         history = read_history(read_lines(log), "valid")
         # The validation at the end may come a few updates after the last regular one.
         by_share = {round(entry.updates / history[-1].updates, 2): entry for entry in history}

@@ -29,9 +29,9 @@ class Comparison:
         rows = [[system.name, *map(str, system.scores.values())] for system in self.systems]
         return f"{markdown_table(['system', *self.signatures], rows)}\n\n{self.notes()}"
 
-    def notes(self) -> str:
+    def notes(self, shows_gains: bool = True) -> str:
         note = f"{counted(self.sentences, 'sentence')}. ± is a 95% bootstrap interval"
-        if len(self.systems) > 1:
+        if shows_gains and len(self.systems) > 1:
             note += "; in brackets is the difference from the first row"
         signatures = (f"- {name}: `{signature}`" for name, signature in self.signatures.items())
         return "\n".join([f"{note}.", "", *signatures])

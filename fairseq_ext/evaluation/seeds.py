@@ -55,9 +55,7 @@ def results_table(systems: Sequence[Tested], language: Language, references: lis
             row[f"{metric}, {seeds} seeds"] = _spread(over_seeds(number, metric), other)
         rows.append(row | system.cells)
 
-    notes = by_seed[0].notes()
-    if have_baselines:
-        notes = notes.replace("; in brackets is the difference from the first row", "")
+    notes = by_seed[0].notes(shows_gains=not have_baselines)
     return f"{markdown_table(list(rows[0]), [list(row.values()) for row in rows])}\n\n{notes}"
 
 

@@ -92,6 +92,8 @@ class Language:
     look_alikes: ClassVar[dict[str, str]] = {}
     #: Matches a date that has words in it, with the groups `year`, `month` and `day`.
     date: ClassVar[regex.Pattern[str] | None] = None
+    #: The figure for each name of a month that `date` matches.
+    month_numbers: ClassVar[dict[str, str]] = {}
     #: What follows the year, the month and the day, if dates are written in that order.
     date_marks: ClassVar[str] = ""
     numerals: ClassVar[Numerals] = Numerals()
@@ -140,7 +142,8 @@ class Language:
             parts = found.group("year", "month", "day")
             year, month, day = (ascii_digits(part or "").lstrip("0") for part in parts)
             if year or day:
-                yield Date(*found.span(), year, month, day)
+                month = self.month_numbers.get(month, month)
+                yield Date(*found.span(), year, month, day.replace(" ", ""))
 
     def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
         """Find where sentences end with no punctuation."""

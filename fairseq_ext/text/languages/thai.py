@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 import regex
 
 from fairseq_ext.text.languages import thai_usage
-from fairseq_ext.text.languages.base import MARKS, Language, Segmenter
+from fairseq_ext.text.languages.base import MARKS, Date, Language, Segmenter
 from fairseq_ext.text.numbers import Numerals, number_words
 
 # Sara am typed as nikhahit and sara aa, or before the tone mark that it should follow.
@@ -78,8 +78,12 @@ class Thai(Language):
         group_mark=",",
     )
     unabbreviated = staticmethod(thai_usage.in_full)
-    dates = staticmethod(thai_usage.dates)
+    date, month_numbers = thai_usage.DATE, thai_usage.MONTH_NUMBERS
     in_common_era = staticmethod(thai_usage.in_common_era)
+
+    def dates(self, text: str) -> Iterator[Date]:
+        for date in super().dates(text):
+            yield date._replace(year=thai_usage.without_era_gap(date.year))
 
     def unmarked_sentence_ends(self, text: str) -> Iterator[int]:
         start = 0

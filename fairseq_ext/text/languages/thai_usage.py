@@ -1,11 +1,6 @@
 """What written Thai abbreviates, and how it gives dates."""
 
-from collections.abc import Iterator
-
 import regex
-
-from fairseq_ext.text.languages.base import Date
-from fairseq_ext.text.numbers import ascii_digits
 
 
 def _table(entries: str) -> dict[str, str]:
@@ -36,21 +31,21 @@ _ABBREVIATION = regex.compile(
     words=_WORDS,
 )
 
-_MONTH_NUMBERS = {name: n for n, names in enumerate(_MONTHS.items(), 1) for name in names}
+MONTH_NUMBERS = {name: str(n) for n, names in enumerate(_MONTHS.items(), 1) for name in names}
 _ERA_GAP = 543
 _YEAR = regex.compile(r"(?<![0-9])2[45][0-9]{2}(?![0-9])")
 _BEFORE_A_YEAR = regex.compile(
     r"(?r)(?:พ\.ศ\.|พุทธศักราช|ปี(?:การศึกษา|งบประมาณ)?|\L<months>) ?",
-    months=_MONTH_NUMBERS,
+    months=MONTH_NUMBERS,
 )
 _YEARS = regex.compile(r"[0-9]{4}(?:[–-][0-9]{4})?")
 _IN_FIGURES = regex.compile(r"[0-3]?[0-9]/[01]?[0-9]/[0-9]{4}")
-_DATE = regex.compile(
+DATE = regex.compile(
     r"""(?: (?:วันที่\ ?)? (?<![\d.,:/–-]) (?P<day>\d{1,2}(?:\ ?[–-]\ ?\d{1,2})?) \ ? | เดือน )?
     (?P<month>\L<months>)
     (?: ,?\ ?(?:ปี\ ?)?(?:[พค]\.ศ\.\ ?)? (?P<year>[12๑๒]\d{3}) (?![.,:]?\d) )?""",
     regex.VERBOSE,
-    months=_MONTH_NUMBERS,
+    months=MONTH_NUMBERS,
 )
 
 
@@ -63,18 +58,9 @@ def in_common_era(number: str, before: str, after: str) -> str:
     """Convert a year of the Buddhist era, a range of them, or a date with one."""
     is_year = _YEARS.fullmatch(number) and _BEFORE_A_YEAR.match(before)
     if (is_year or _IN_FIGURES.fullmatch(number)) and not after.lstrip().startswith("ก่อนค"):
-        return _converted(number)
+        return without_era_gap(number)
     return number
 
 
-def dates(text: str) -> Iterator[Date]:
-    """Find each month that comes with a day or a year."""
-    for found in _DATE.finditer(text):
-        day, year = (ascii_digits(part or "") for part in found.group("day", "year"))
-        if day or year:
-            month = str(_MONTH_NUMBERS[found["month"]])
-            yield Date(*found.span(), _converted(year), month, day.replace(" ", "").lstrip("0"))
-
-
-def _converted(years: str) -> str:
+def without_era_gap(years: str) -> str:
     return _YEAR.sub(lambda year: str(int(year[0]) - _ERA_GAP), years)
