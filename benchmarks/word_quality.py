@@ -2,7 +2,8 @@
 
 usage: word_quality.py QE_MODEL SOURCES TRANSLATIONS TAGS
 
-A token counts as marked if any of its letters is. Tags for the gaps between tokens are ignored.
+A token counts as marked if any of its letters is. WMT20 also tags the gaps between tokens, and
+scores both kinds together. For such tags there is a second row, in which no gap is marked.
 """
 
 import re
@@ -14,15 +15,29 @@ from sklearn.metrics import f1_score, matthews_corrcoef
 from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.quality.quality_estimator import QualityEstimator
 
-sources, translations, tags = read_aligned(list(map(Path, sys.argv[2:])))
-marked, wrong = [], []
-reviews = QualityEstimator.load(sys.argv[1]).review(sources, translations)
-for line, own, review in zip(translations, map(str.split, tags), reviews, strict=True):
-    tokens = list(re.finditer(r"\S+", line))
-    for token, tag in zip(tokens, own if len(own) == len(tokens) else own[1::2], strict=True):
-        doubts = review["check"]
-        marked.append(any(d["start"] < token.end() and token.start() < d["end"] for d in doubts))
-        wrong.append(tag == "BAD")
-ok, bad = f1_score(wrong, marked, average=None)
-print(f"F1-mult {ok * bad:.3f} (OK {ok:.3f}, BAD {bad:.3f})")
-print(f"MCC {matthews_corrcoef(wrong, marked):.3f}")
+
+def report(name: str, tags: list[str], marked: list[bool]) -> None:
+    wrong = [tag == "BAD" for tag in tags]
+    ok, bad = f1_score(wrong, marked, average=None)
+    correlation = matthews_corrcoef(wrong, marked)
+    print(f"{name}: F1-mult {ok * bad:.3f} (OK {ok:.3f}, BAD {bad:.3f}), MCC {correlation:.3f}")
+
+
+def main() -> None:
+    sources, translations, tags = read_aligned(list(map(Path, sys.argv[2:])))
+    reviews = QualityEstimator.load(sys.argv[1]).review(sources, translations)
+    marked, word_tags, gap_tags = [], [], []
+    for line, own, review in zip(translations, map(str.split, tags), reviews, strict=True):
+        tokens = [token.span() for token in re.finditer(r"\S+", line)]
+        doubts = [(doubt["start"], doubt["end"]) for doubt in review["check"]]
+        marked += [any(a < end and start < b for a, b in doubts) for start, end in tokens]
+        has_gaps = len(own) > len(tokens)
+        word_tags += own[1::2] if has_gaps else own
+        gap_tags += own[::2] if has_gaps else []
+    report("words", word_tags, marked)
+    if gap_tags:
+        report("words and gaps", word_tags + gap_tags, marked + [False] * len(gap_tags))
+
+
+if __name__ == "__main__":
+    main()
