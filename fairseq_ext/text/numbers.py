@@ -37,6 +37,8 @@ class Numerals:
     """How a language writes numbers."""
 
     words: Mapping[str, Decimal] = field(default_factory=dict)
+    #: The Unicode script of the `words`. Empty if there are none.
+    script: str = ""
     #: Words for large powers of ten that follow a figure in writing, the largest first.
     written_scales: tuple[str, ...] = ()
     #: Words such as "and" or "point", which make a number that we don't try to read.
@@ -101,6 +103,11 @@ class Numerals:
 
     def has_scale(self, text: str) -> bool:
         return self._any_scale.search(text) is not None
+
+    def may_have_scale(self, text: str) -> bool:
+        """Whether a text has a scale word, or is in a script whose number words we don't know."""
+        is_readable = self.script and regex.search(rf"\p{{{self.script}}}", text)
+        return not is_readable or self.has_scale(text)
 
     def spelt_out(self, text: str) -> Iterator[tuple[int, int]]:
         """Find large round numbers in words, such as `three million`."""

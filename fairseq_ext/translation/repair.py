@@ -45,7 +45,7 @@ def repair(sentence: Sentence, languages: tuple[Language, Language]) -> Repaired
     for mark in lost:
         flags.append("repaired_number" if hidden[mark].kind == "number" else "repaired_span")
     text = _insert(_replace_wrong_numbers(text, lost, sentence, target), lost, sentence, target)
-    if not source.numerals.has_scale(sentence.text):
+    if not source.numerals.may_have_scale(sentence.text):
         text = _without_scales(text, hidden, target)
 
     in_order = (item for item in hidden.values() if item.ordered)

@@ -211,6 +211,25 @@ def test_a_scale_word_is_not_added_to_a_number():
     assert translator(rewrite, "zh").translate(["We earned 3 million."]) == ["共 300万"]
 
 
+def repaired(source, target, line, written):
+    """Translate with a model that reads any word and the number 5, and writes `written`."""
+    engine = Scripted(lambda _: [(written.format(*PLACEHOLDERS), 0)])
+    engine.tokenizer.can_translate = lambda word: word == "5" or not word.isdigit()
+    return Translator(engine, (get_language(source), get_language(target))).translate([line])[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "line", "written", "expected"),
+    [
+        ("fr", "en", "137 millions de gens.", "{0} million people.", "137 million people."),
+        ("mn", "zh", "137 ᠲᠦᠮᠡᠨ ᠬᠦᠮᠦᠨ᠃", "{0}万人。", "137万人。"),
+        ("mn", "zh", "137 хүн.", "{0}万人。", "137人。"),
+    ],
+)
+def test_a_scale_word_stays_if_we_cannot_read_the_sources(source, target, line, written, expected):
+    assert repaired(source, target, line, written) == expected
+
+
 @pytest.mark.parametrize(
     ("source", "line", "target", "written"),
     [

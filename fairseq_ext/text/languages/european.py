@@ -16,6 +16,7 @@ class English(Language):
             70 seventy, 80 eighty, 90 ninety, 100 hundred, 1e3 thousand, 1e6 million,
             1e9 billion, 1e12 trillion"""
         ),
+        script="Latin",
         written_scales=("trillion", "billion", "million"),
         links=("and", "or", "to", "point", "a", "half"),
         range_links=("to", "and", "or"),
@@ -36,6 +37,7 @@ class German(Language):
             1e3 tausend, 1e6 million millionen mio, 1e9 milliarde milliarden mrd,
             1e12 billion billionen"""
         ),
+        script="Latin",
         written_scales=("Billionen", "Milliarden", "Millionen"),
         links=("bis", "oder", "komma"),
         range_links=("bis", "und", "oder"),

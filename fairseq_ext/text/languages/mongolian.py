@@ -31,6 +31,7 @@ class Mongolian(Language):
             20 хорь хорин, 30 гуч гучин, 40 дөч дөчин, 50 тавь тавин, 60 жаран, 70 далан, 80 наян,
             90 ерэн, 100 зуу зуун, 1e3 мянга мянган, 1e6 сая, 1e9 тэрбум"""
         ),
+        script="Cyrillic",
         written_scales=("тэрбум", "сая"),
         false_friends=r"(?<=[0-9] ?)зуун|зуун[ыд]|саяхан",  # "century", "recently"
         suffixes=True,
