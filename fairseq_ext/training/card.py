@@ -6,7 +6,8 @@ The card is its owner's to edit, so it is not among the files that the manifest 
 import filecmp
 import json
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from fairseq_ext.errors import counted
 from fairseq_ext.formats.output import save_lines
 from fairseq_ext.hybrid import NOTES_FILE, USED
 from fairseq_ext.pretrained.origin import Origin, is_pretrained
-from fairseq_ext.storage import Manifest, read_json
+from fairseq_ext.storage import Manifest, ModelKind, read_json
 from fairseq_ext.text.codec import TextCodec
 
 CARD, SPARE_CARD = "README.md", "README.new.md"
@@ -35,7 +36,7 @@ _WRAPPER = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=Fa
 
 
 class Scores(NamedTuple):
-    """On the data folder's test set."""
+    """A model's scores on its data folder's test set."""
 
     bleu: float
     chrf: float
@@ -46,30 +47,12 @@ def write_card(
     model: Path, data: Path, scores: Scores | None = None, teacher: Path | None = None
 ) -> None:
     """Describe a model that was made from `data`, and perhaps from a `teacher`'s translations."""
-    kind = Manifest.read(model).model
-    assert kind
-    ((source, target),) = kind.directions
-    codes = [tag.partition("-")[0] for tag in (source, target)]
-    header = ["---", f"language: {json.dumps(codes)}", "pipeline_tag: translation", "---"]
-    paragraphs = [
-        f"# Translation from {source} to {target}",
-        f"This is {_SYSTEMS[kind.engine]}, made with fairseq-ext. It translates raw text:",
-        "    fairseq-ext translate THIS_FOLDER < input.txt",
-        "## Data",
-        " ".join(_data(model, data, kind.engine)),
-        "## Scores",
-        _scores(data, scores),
-        "## Licence",
-        *_licence(model, teacher, kind.engine),
-    ]
-    _save(model, "\n\n".join(["\n".join(header), *map(_WRAPPER.fill, paragraphs)]))
+    _write(model, _paragraphs(model, data, scores, teacher))
 
 
-def join_cards(parts: Sequence[Path], model: Path) -> None:
-    """Describe a model that has the direction of each of `parts`."""
-    first, *others = (_unsealed(part / CARD) or _unsealed(part / SPARE_CARD) for part in parts)
-    joined = "\n\n".join([first, *(text.partition("\n---\n\n")[2] for text in others)])
-    _save(model, joined.replace("THIS_FOLDER", "THIS_FOLDER -s L -t L"))
+def write_joint_card(model: Path, parts: Iterable[tuple[Path, Path, Scores]]) -> None:
+    """Describe a model of several directions, given the model, data and scores of each."""
+    _write(model, chain.from_iterable(_paragraphs(*part, options=" -s L -t L") for part in parts))
 
 
 def copy_card(original: Path, model: Path) -> None:
@@ -87,6 +70,39 @@ def remove_card(model: Path) -> None:
             path.unlink()
         elif path.exists():
             print(f"{path} is kept, though it may describe an earlier model.")
+
+
+def _write(model: Path, paragraphs: Iterable[str]) -> None:
+    """Save the paragraphs as the model's card, under a header with its languages."""
+    tags = chain.from_iterable(_kind(model).directions)
+    codes = list(dict.fromkeys(tag.partition("-")[0] for tag in tags))
+    header = ["---", f"language: {json.dumps(codes)}", "pipeline_tag: translation", "---"]
+    _save(model, "\n\n".join(["\n".join(header), *map(_WRAPPER.fill, paragraphs)]))
+
+
+def _paragraphs(
+    model: Path, data: Path, scores: Scores | None, teacher: Path | None = None, options: str = ""
+) -> list[str]:
+    """Describe one direction. `options` are those that `translate` needs for it."""
+    kind = _kind(model)
+    ((source, target),) = kind.directions
+    return [
+        f"# Translation from {source} to {target}",
+        f"This is {_SYSTEMS[kind.engine]}, made with fairseq-ext. It translates raw text:",
+        f"    fairseq-ext translate THIS_FOLDER{options} < input.txt",
+        "## Data",
+        " ".join(_data(model, data, kind.engine)),
+        "## Scores",
+        _scores(data, scores),
+        "## Licence",
+        *_licence(model, teacher, kind.engine),
+    ]
+
+
+def _kind(model: Path) -> ModelKind:
+    kind = Manifest.read(model).model
+    assert kind
+    return kind
 
 
 def _data(model: Path, data: Path, engine: str) -> Iterator[str]:

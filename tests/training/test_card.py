@@ -6,7 +6,8 @@ import yaml
 from helpers import lines
 
 from fairseq_ext import Translator
-from fairseq_ext.training.card import copy_card
+from fairseq_ext.storage import ModelKind, writing_folder
+from fairseq_ext.training.card import Scores, copy_card, write_joint_card
 
 
 def test_a_recipes_model_has_a_card_with_its_languages_data_and_scores(trained):
@@ -54,3 +55,17 @@ def test_a_copy_of_a_model_gets_its_owners_card_and_never_an_earlier_models(trai
     (original / "README.md").unlink()
     copy_card(original, copy)
     assert not (copy / "README.md").exists()
+
+
+def test_a_card_for_both_directions_has_one_header_and_the_scores_of_each(data, tmp_path):
+    forward, backward = ("en", "zh-Hans"), ("zh-Hans", "en")
+    for name, directions in {"a": [forward], "b": [backward], "both": [forward, backward]}.items():
+        with writing_folder(tmp_path / name, "model", ModelKind("fairseq", directions)):
+            pass
+    parts = [(tmp_path / "a", data, Scores(12, 34, "")), (tmp_path / "b", data, Scores(56, 78, ""))]
+    write_joint_card(tmp_path / "both", parts)
+    _, header, text = (tmp_path / "both/README.md").read_text("utf-8").split("---")
+    assert yaml.safe_load(header)["language"] == ["en", "zh"]
+    assert re.findall(r"# Translation from (\S+)", text) == ["en", "zh-Hans"]
+    assert re.findall(r"(\S+) BLEU", text) == ["12.00", "56.00"]
+    assert text.count("THIS_FOLDER -s L -t L") == 2

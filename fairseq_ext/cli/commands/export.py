@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from fairseq_ext.cli.common import finite
-from fairseq_ext.storage import check_folder
+from fairseq_ext.storage import Manifest
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,5 +27,5 @@ def run(args: Namespace) -> None:
     from fairseq_ext.training.export import export
 
     export(args.checkpoints, args.data, args.out, args.reverse, args.lenpen)
-    if check_folder(args.out).model:  # It may be an estimator.
+    if Manifest.read(args.out).model:  # It may be an estimator.
         write_card(args.out, args.data)

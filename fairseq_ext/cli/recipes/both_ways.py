@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from fairseq_ext.cli.recipes.finishing import model_scores
 from fairseq_ext.cli.recipes.options import Options
 from fairseq_ext.cli.recipes.running import Runner
 from fairseq_ext.cli.recipes.texts import read_dictionaries, read_sentences
-from fairseq_ext.training.card import join_cards
+from fairseq_ext.training.card import write_joint_card
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.stages import Stage
 from fairseq_ext.training.linking import PARTS_FILE, join_models
@@ -54,7 +55,9 @@ def run_both_ways(runner: Runner, command: Sequence[str], options: Options) -> N
     (model / PARTS_FILE).unlink(missing_ok=True)
     stage = Stage(model, ["join"], named_inputs(parts))
     runner.run(f"Joining {model}", stage, partial(join_models, parts, model))
-    join_cards(parts, model)
+    write_joint_card(
+        model, [(way / "model", way / "data", model_scores(way)) for way in (forward, backward)]
+    )
     for name in ("results.md", "report.html"):  # of an earlier run in one direction
         (out / name).unlink(missing_ok=True)
     runner.folder.write_script()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from fairseq_ext.cli.recipes.running import Runner
 from fairseq_ext.corpus.report import Report
+from fairseq_ext.storage import read_json, write_json
+from fairseq_ext.training.card import Scores, copy_card, write_card
 from fairseq_ext.training.execution.inputs import named_inputs
 from fairseq_ext.training.execution.processes import Job
 from fairseq_ext.training.execution.stages import Stage, state_file
@@ -56,6 +58,11 @@ def finish(
     print("", (runner.folder.path / "results.md").read_text("utf-8"), advice, sep="\n")
 
 
+def model_scores(out: Path) -> Scores:
+    """Read the test scores that `finish` put in the card of a run's model."""
+    return Scores(**read_json(state_file(out / "model", ".scores")))
+
+
 def _finish_translators(
     runner: Runner,
     title: str,
@@ -65,7 +72,6 @@ def _finish_translators(
     given: frozenset[str],
     teacher: Path | None,
 ) -> str:
-    from fairseq_ext.training.card import copy_card, write_card
     from fairseq_ext.training.comparing import AgainstParent
     from fairseq_ext.training.results import TranslationResults
 
@@ -92,7 +98,9 @@ def _finish_translators(
     if isinstance(best, FinishedSystem) and best.name == AgainstParent.old:
         copy_card(best.model, out / "model")
     else:
-        write_card(out / "model", best.data, results.scores(best), teacher)
+        scores = results.scores(best)
+        write_json(state_file(out / "model", ".scores"), scores._asdict())
+        write_card(out / "model", best.data, scores, teacher)
     model = shlex.quote(_word(out / "model"))
     return f"To translate: fairseq-ext translate {model}{search} < input.txt"
 
