@@ -93,7 +93,9 @@ def _spaced(part: Part) -> list[str]:
     for item, left, right in zip(part.items, between, between[1:], strict=False):
         text, before = item.text, (before + left)[-2:]
         if item.kind not in _UNSPACED_KINDS:
-            text = " " * _needs_space(before, text) + text + " " * _needs_space(text, right)
+            is_percentage = item.kind == "number" and right.startswith("%")
+            text = " " * _needs_space(before, text) + text
+            text += " " * (_needs_space(text, right) and not is_percentage)
         written.append(text)
         before = text if item.kind not in _UNSPACED_KINDS else ""
     return written

@@ -47,6 +47,7 @@ def repair(sentence: Sentence, languages: tuple[Language, Language]) -> Repaired
     text = _insert(_replace_wrong_numbers(text, lost, sentence, target), lost, sentence, target)
     if not source.numerals.may_have_scale(sentence.text):
         text = _without_scales(text, hidden, target)
+    text = _without_spare_percent_signs(text, hidden)
 
     in_order = (item for item in hidden.values() if item.ordered)
     placed = map(hidden.__getitem__, PLACEHOLDER.findall(text))
@@ -67,11 +68,25 @@ def _without_inventions(text: str, hidden: dict[str, Item]) -> str:
     for start, end, kind in reversed(find_spans(text)):
         if kind in _MARKUP:
             text = text[:start] + "".join(PLACEHOLDER.findall(text, start, end)) + text[end:]
-    # One of these would spoil a format string, or stand twice after "15%".
-    for sign in "%{}" if hidden else "":
-        if any(sign in item.text for item in hidden.values()):
+    for sign in "%{}":  # One more of these would spoil a format string.
+        if sign in text and any(sign in _format_fields(item.text) for item in hidden.values()):
             text = text.replace(sign, "")
     return text if text == written else _SPARE_SPACE.sub("", text)
+
+
+def _format_fields(text: str) -> str:
+    """Join the parts of a text that a program fills in, such as `%s` and `{name}`."""
+    return "".join(
+        text[start:end] for start, end, kind in find_spans(text) if kind == "placeholder"
+    )
+
+
+def _without_spare_percent_signs(text: str, hidden: dict[str, Item]) -> str:
+    """If an item brings its own `%`, keep the model's only after a number that has none."""
+    if not any("%" in item.text for item in hidden.values()):
+        return text
+    bare = (mark for mark, item in hidden.items() if item.kind == "number" and "%" not in item.text)
+    return regex.sub(rf"(?<![\d{''.join(bare)}] ?) ?%", "", text).strip()
 
 
 def _replace_wrong_numbers(text: str, lost: list[str], sentence: Sentence, target: Language) -> str:

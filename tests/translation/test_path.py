@@ -231,6 +231,19 @@ def test_a_scale_word_stays_if_we_cannot_read_the_sources(source, target, line, 
 
 
 @pytest.mark.parametrize(
+    ("line", "written", "expected"),
+    [
+        ("Up 15% and 20 percent.", "上涨{0}%和{1}%。", "上涨15%和20%。"),
+        ("Up 15% and 5 percent.", "上涨{0}和5%。", "上涨15%和5%。"),
+        ("Up 15% today.", "今天%上涨30%。", "今天上涨15%。"),
+        ("Sent %s at 20 percent.", "{0}已发送{1}%。", "%s已发送20。"),
+    ],
+)
+def test_a_percent_sign_stays_unless_it_is_spare_or_spoils_a_format(line, written, expected):
+    assert repaired("en", "zh", line, written) == expected
+
+
+@pytest.mark.parametrize(
     ("source", "line", "target", "written"),
     [
         ("en", "3 to 5 million", "zh", ["300万", "500万"]),
