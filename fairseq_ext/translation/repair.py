@@ -6,7 +6,7 @@ from decimal import Decimal
 import regex
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.placeholders import PLACEHOLDER
+from fairseq_ext.text.placeholders import PLACEHOLDER, PLACEHOLDERS
 from fairseq_ext.text.sentences import Range
 from fairseq_ext.text.spans import find_spans
 from fairseq_ext.translation.attention import Links
@@ -17,6 +17,9 @@ from fairseq_ext.translation.sentence import Sentence, without_trailing
 
 _MARKUP = ("placeholder", "tag", "break")
 _LAST_MARKS = regex.compile(r"(?r)[\p{Term}…\s]*$")
+_SUFFIX = regex.compile(r"-\p{L}{1,7}\b")  # as in Mongolian "12%-д"
+# One before a figure, an item or a Latin letter may make a range or a code.
+_LOOSE_HYPHEN = rf" ?- ?+(?![\d\p{{Latin}}{PLACEHOLDERS}])"
 _SPARE_SPACE = regex.compile(r"^ +| +(?=[ \p{Term}]|$)")
 
 
@@ -36,6 +39,8 @@ def repair(sentence: Sentence, languages: tuple[Language, Language]) -> Repaired
         flags.append("repetition")
     hidden = sentence.hidden
     text = sentence.case.apply(_without_inventions(without_trailing(shortened.text), hidden))
+    if source.numerals.suffixes and not target.spaced:
+        text = _without_suffix_hyphens(text, sentence)
     if sentence.ending is not None:
         text = text[: _end_of_words(text)] + sentence.ending
     if not hidden:
@@ -87,6 +92,16 @@ def _without_spare_percent_signs(text: str, hidden: dict[str, Item]) -> str:
         return text
     bare = (mark for mark, item in hidden.items() if item.kind == "number" and "%" not in item.text)
     return regex.sub(rf"(?<![\d{''.join(bare)}] ?) ?%", "", text).strip()
+
+
+def _without_suffix_hyphens(text: str, sentence: Sentence) -> str:
+    """Remove the hyphen that the model copied from between an item and its suffix."""
+    marks = {item: mark for mark, item in sentence.hidden.items()}
+    for item, following in zip(sentence.items, sentence.text.split(MARK)[1:], strict=True):
+        if _SUFFIX.match(following):
+            written = regex.escape(marks.get(item, item.text))
+            text = regex.sub(f"(?<={written}){_LOOSE_HYPHEN}", "", text)
+    return text
 
 
 def _replace_wrong_numbers(text: str, lost: list[str], sentence: Sentence, target: Language) -> str:

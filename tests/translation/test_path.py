@@ -244,6 +244,20 @@ def test_a_percent_sign_stays_unless_it_is_spare_or_spoils_a_format(line, writte
 
 
 @pytest.mark.parametrize(
+    ("source", "line", "written", "expected"),
+    [
+        ("mn", "Инфляци 12%-д хүрсэн.", "通胀达到{0}-了。", "通胀达到12%了。"),
+        ("mn", "Би 5-р ангид сурдаг.", "我上5 - 年级。", "我上5年级。"),
+        ("ug", "ئۇ 1987-يىلى تۇغۇلغان.", "他{0}-年出生。", "他1987年出生。"),
+        ("mn", "Өсөлт 12%-аас 15% хүртэл.", "增长{0}-{1}。", "增长12%-15%。"),
+        ("mn", "Энэ 5-гидрокситриптамин.", "这是5-羟色胺。", "这是5-羟色胺。"),
+    ],
+)
+def test_the_hyphen_before_a_suffix_is_not_copied_into_chinese(source, line, written, expected):
+    assert repaired(source, "zh", line, written) == expected
+
+
+@pytest.mark.parametrize(
     ("source", "line", "target", "written"),
     [
         ("en", "3 to 5 million", "zh", ["300万", "500万"]),
