@@ -21,7 +21,9 @@ _LONGEST_FIGURE = 25
 
 def ascii_digits(text: str) -> str:
     """Respell Thai, Mongolian, Arabic and full-width digits as 0 to 9."""
-    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text).translate(_SIGNS)
+    # `regex` may know digits from a newer Unicode than Python's, and those stay as they are.
+    text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], digit[0])), text)
+    return text.translate(_SIGNS)
 
 
 def number_words(table: str) -> dict[str, Decimal]:

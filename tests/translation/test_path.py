@@ -257,6 +257,11 @@ def test_the_hyphen_before_a_suffix_is_not_copied_into_chinese(source, line, wri
     assert repaired(source, "zh", line, written) == expected
 
 
+def test_a_digit_from_the_newest_unicode_is_carried_over():
+    one = "\U00011de1"  # in Tolong Siki, from Unicode 17
+    assert translate(same, f"We have {one} cat.") in (f"We have {one} cat.", "We have 1 cat.")
+
+
 @pytest.mark.parametrize(
     ("source", "line", "target", "written"),
     [
