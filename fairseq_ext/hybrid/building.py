@@ -78,7 +78,8 @@ def build(
             del kept[number]
     phrasebook.listed = listed_table([*kept.values()], seen)
 
-    print(*(f"{name}: {note}\n" for name, note in notes), sep="", end="")
+    for name, note in notes:
+        print(f"{name}: {note}")
     with writing_folder(out, "model", ModelKind("hybrid", [codec.direction])) as folder:
         system.save(folder)
         write_json(folder / NOTES_FILE, notes)
@@ -108,7 +109,7 @@ def _language_model(
             texts.append(as_words(numbered(side, side.encode(line)) for line in some))
             names.append(path.name)
         else:
-            notes.append((path.name, "Left out. It has no sentence that isn't held out."))
+            notes.append((path.name, f"{LEFT_OUT}. It has no sentence that isn't held out."))
     if not names:
         return NgramModel.estimate(texts[0], _ORDER)
     shares = fit_shares(texts, as_words(references), _ORDER_FOR_SHARES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_ext.ngrams.snapshot import snapshot_of
 from fairseq_ext.phrase_based.moses_ini import FILE_NAME, read_config, write_config
-from fairseq_ext.storage import ModelKind, check_folder, writing_folder
+from fairseq_ext.storage import ModelKind, check_folder, copy_into, writing_folder
 from fairseq_ext.text.codec import TextCodec
 
 
@@ -33,5 +33,4 @@ def export(ini: Path, data: Path, out: Path) -> None:
         if table := config.reordering:
             table = replace(table, path=copy(table.path, "reordering-table"))
         write_config(replace(exported, reordering=table), folder / FILE_NAME)
-        for path in codec.files:
-            copy(path, path.name)
+        copy_into(folder, codec.files)

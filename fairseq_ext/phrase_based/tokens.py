@@ -10,7 +10,7 @@ from fairseq_ext.text.codec import SideCodec, TextCodec
 
 
 def write_tokens(data: Path, monolingual: Sequence[Path], out: Path, encoding: str) -> int:
-    """Writes `SPLIT.src`, `SPLIT.tgt` and `mono.tgt`, and returns the number of lines in the last.
+    """Write `SPLIT.src`, `SPLIT.tgt` and `mono.tgt`, and return the number of lines in the last.
 
     That has the monolingual lines that no split holds already.
     """
@@ -20,7 +20,7 @@ def write_tokens(data: Path, monolingual: Sequence[Path], out: Path, encoding: s
         parallel = set()
         for split in ("train", "valid", "test"):
             for suffix, side in (("src", codec.source), ("tgt", codec.target)):
-                lines = _encode(side, read_lines(data / f"{split}.{side.suffix}"))
+                lines = _encode(side, read_lines(codec.text_file(split, side)))
                 write_lines(folder / f"{split}.{suffix}", lines)
                 parallel.update(lines)
 

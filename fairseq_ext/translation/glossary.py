@@ -11,11 +11,11 @@ import regex
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from fairseq_ext.text.languages import Language
-from fairseq_ext.text.languages.base import MARKS
+from fairseq_ext.text.languages.base import MARKS, UNSPACED_SCRIPTS
 from fairseq_ext.translation.pairs import read_pairs
 
 # Letters of these scripts may stand directly beside a word of any other.
-_UNSPACED = r"\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_UNSPACED = UNSPACED_SCRIPTS + r"\p{Tibetan}"
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
 #: Matches inside a character or a word. `3.5` and `can't` are words, but `cat's` holds `cat`.
 _INSIDE_WORD = regex.compile(

@@ -9,6 +9,7 @@ from fairseq_ext.translation.engines.base import Hypothesis
 # One piece four times, a short phrase three times, or a longer one twice.
 _LOOP = re.compile(r"(.)\1{3,}|(.{2,3}?)\2{2,}|(.{4,40}?)\3+", re.DOTALL)
 _MOST_REPEATED_PIECES = 2  # in a translation too plain to search
+_SEPARATORS = {",", "￭,", "，", "、", "▁"}  # that may stand between the repeats
 
 
 def find_loop(hypothesis: Hypothesis) -> tuple[int, int] | None:
@@ -35,7 +36,7 @@ def _first_loop(pieces: Sequence[str]) -> tuple[int, int] | None:
     # A character for each piece. Digits and marks repeat rightly, so no two of those are alike.
     codes: dict[str | int, str] = {}
     keys = (
-        piece if any(map(str.isalpha, piece)) or piece in ",，、▁￭," else n
+        piece if any(map(str.isalpha, piece)) or piece in _SEPARATORS else n
         for n, piece in enumerate(pieces)
     )
     found = _LOOP.search("".join(codes.setdefault(key, chr(len(codes))) for key in keys))

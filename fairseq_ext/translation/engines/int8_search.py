@@ -96,13 +96,12 @@ class CTranslate2Engine(Engine):
         start, scores = len(self._prefix), result.scores
         attention = result.attention or [()] * len(scores)
         found = [
-            (
-                -score / (len(pieces) - start + 1) ** penalty,
-                Found(pieces[start:], score, rows[start:]),
-            )
+            Found(pieces[start:], score, rows[start:])
             for pieces, score, rows in zip(result.hypotheses, scores, attention, strict=True)
         ]
-        return [one for _, one in sorted(found, key=lambda pair: pair[0])]
+        return sorted(
+            found, key=lambda one: -(one.log_probability or 0) / (len(one.pieces) + 1) ** penalty
+        )
 
 
 def _open(folder: Path, device: str) -> ctranslate2.Translator:
