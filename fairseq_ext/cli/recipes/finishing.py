@@ -93,7 +93,9 @@ def _finish_translators(
     settings = [title, *options.words, *(sorted(given - {"--out", "--cpu"}) if judged else ())]
     more = [checkpoint for *_, checkpoint in classifiers] + [out / _SCORES] * bool(comparison)
     table, report = out / "results.md", out / "report.html"
-    _write(runner, table, partial(results.write_table, title, table), systems, settings, more)
+    # The table speaks of the chosen system, and another release may choose otherwise.
+    with_choice = [*settings, str(systems.index(best))]
+    _write(runner, table, partial(results.write_table, title, table), systems, with_choice, more)
     _write(runner, report, partial(results.write_report, report), systems, settings)
     if isinstance(best, FinishedSystem) and best.name == AgainstParent.old:
         copy_card(best.model, out / "model")
