@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 import sample
 import toys
-from helpers import ENV, ROOT, lines, run, write
+from helpers import ENV, ROOT, lines, recipe, run, write
 
 from fairseq_ext import InputError
 from fairseq_ext.training.execution.inputs import named_inputs
@@ -238,3 +238,22 @@ def test_a_history_leaves_out_what_resuming_undid():
         str([(e.updates, e.figures["loss"]) for e in history])
         == "[(10, 5.0), (20, 4.5), (30, nan)]"
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("finish", "finish needs a system"),
+        ("add_result neural a b c --control; finish", "finish needs a system"),
+        ("add_result nueral a b c", "neural|phrase_based|estimator, not 'nueral'"),
+        ("ask stag", "can't ask for 'stag'"),
+    ],
+)
+def test_a_mistake_in_a_users_recipe_is_named(tmp_path, line, message):
+    options = "-sen", "-tzh", "--train", "unused", "--out", tmp_path / "out"
+    assert message in run("bash", script(tmp_path, line), *options, status=2)
+
+
+def test_an_option_with_a_repeated_value_is_named_as_it_was_typed(tmp_path):
+    error = recipe("train", "unused", tmp_path, "--mono-source", "a", "a", status=2)
+    assert "--mono-source has the same value twice" in error

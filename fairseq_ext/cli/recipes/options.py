@@ -99,7 +99,7 @@ def parse_options(script: Path, words: Sequence[str], prepare: Sequence[str]) ->
 
     for name, value in vars(args).items():
         if isinstance(value, list) and len(set(value)) < len(value):
-            raise UsageError(f"--{name} has the same value twice")
+            raise UsageError(f"--{name.replace('_', '-')} has the same value twice")
     for flag, option in (_OUR_FLAGS | ({"--seed": "--seeds"} if args.seeds[1:] else {})).items():
         if flag in user_flags:
             raise UsageError(f"give {option} instead of {flag}")

@@ -54,7 +54,10 @@ class Requests:
         self._classifiers: dict[str, tuple[str, Path, Path]] = {}
 
     def answer(self, request: Sequence[str]) -> Variables:
-        return getattr(self, request[0])(*request[1:]) or {}
+        name, *words = request
+        if not hasattr(self, name):
+            raise UsageError(f"a recipe can't ask for {name!r}")
+        return getattr(self, name)(*words) or {}
 
     # Options
 
@@ -220,6 +223,8 @@ class Requests:
     # Results
 
     def add_result(self, kind: str, name: str, data: str, folder: str, *options: str) -> None:
+        if kind not in _KINDS:
+            raise UsageError(f"add_result takes {'|'.join(_KINDS)}, not {kind!r}")
         flags = Flags(options)
         baseline, is_control = flags.get("--baseline", str, ""), "--control" in flags
         self._systems.append(_KINDS[kind](name, Path(data), Path(folder), baseline, is_control))
@@ -238,6 +243,8 @@ class Requests:
         self._classifiers.setdefault(name, (name, Path(examples), checkpoint))
 
     def finish(self, *options: str) -> None:
+        if all(system.is_control for system in self._systems):
+            raise UsageError("finish needs a system from add_result that is not a --control")
         title = f"Recipe {self._script.stem}, {self._options.one('preset')} preset: test scores"
         classifiers = list(self._classifiers.values())
         given = frozenset(self._options.given)
