@@ -15,9 +15,7 @@ from fairseq_ext.quality.folder import write_regressor
 from fairseq_ext.storage import ModelKind, check_folder, copy_into, writing_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.loading import WEIGHTS, build_model, task_for, without_places
-from fairseq_ext.tasks.lowres_translation import (
-    LowResourceTranslationTask,
-)
+from fairseq_ext.tasks.lowres_translation import LowResourceTranslationTask
 from fairseq_ext.tasks.quality_estimation import QualityEstimationTask
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.quantizing import can_run, write_quantized
@@ -30,6 +28,8 @@ def export(
     check_folder(data)
     state = read_checkpoint(checkpoints[0])
     if getattr(state["cfg"]["model"], "arch", None) == "pretrained_transformer":
+        if reverse:
+            raise InputError("only --arch gru_pair translates in both directions")
         from fairseq_ext.training.adapting import export_tuned
 
         export_tuned(checkpoints, data, out, lenpen)
