@@ -39,7 +39,7 @@ def add_encoding(parser: ArgumentParser) -> None:
         "--encoding",
         type=encoding,
         default="utf-8",
-        help="of the input, such as gb18030 or utf-16 (default: utf-8)",
+        help="of the input, such as gb18030, windows-874 or utf-16 (default: utf-8)",
     )
 
 

@@ -10,6 +10,7 @@ from torch import nn
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import check_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
+from fairseq_ext.tasks.loading import WEIGHTS
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
     LowResourceTranslationTask,
@@ -72,7 +73,7 @@ class FineTuningConfig(RehearsingConfig):
 
 @register_task("fine_tuning", dataclass=FineTuningConfig)
 class FineTuningTask(RehearsingTask):
-    """The data folder is one from `fairseq-ext prepare --from`, which only appends pieces."""
+    """Starts from `--parent-dir`, on data from `prepare --from`, which only appends pieces."""
 
     cfg: FineTuningConfig
 
@@ -86,7 +87,7 @@ class FineTuningTask(RehearsingTask):
             if list(new.vocabulary)[: len(old.vocabulary)] != list(old.vocabulary):
                 raise InputError(f"{self.cfg.data} was not prepared with --from {parent}")
         try:
-            model.load_state_dict(read_checkpoint(parent / "model.pt")["model"])
+            model.load_state_dict(read_checkpoint(parent / WEIGHTS)["model"])
         except RuntimeError as error:
             reason = " ".join(str(error).split())[:300]
             raise InputError(f"these flags don't build the model in {parent}: {reason}") from None

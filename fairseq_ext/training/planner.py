@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from fairseq_ext.devices import torch_has_gpu
 from fairseq_ext.formats.output import save_lines
@@ -17,9 +16,7 @@ from fairseq_ext.training.budget import Budget, trial_speed
 from fairseq_ext.training.execution.processes import Processes
 from fairseq_ext.training.flags import Flags, as_flags, runnable
 from fairseq_ext.training.schedule import MOST_REPEATS, VALIDATIONS, Schedule, count_tokens
-from fairseq_ext.training.tuning_planner import TuningPlanner, shape_of
-
-Settings = dict[str, Any]
+from fairseq_ext.training.tuning_planner import Settings, TuningPlanner, shape_of
 
 _NARROW: Settings = {"encoder_embed_dim": 128, "encoder_ffn_embed_dim": 512, "lr": 0.01}
 _MEDIUM: Settings = {"encoder_embed_dim": 192, "encoder_ffn_embed_dim": 576, "lr": 0.008}
@@ -90,6 +87,7 @@ class Planner:
         return self._flags(size, r_drop, updates, min(max(turns, 1), VALIDATIONS))
 
     def _allowed(self, size: Settings, r_drop: bool) -> tuple[Settings, bool]:
+        """Replace our choice of size and of R-Drop by the user's, where they have made one."""
         return self._size or size, r_drop if self._r_drop is None else self._r_drop
 
     def _flags(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fairseq_ext.corpus.indexed import MADE_PAIRS, read_sizes
 from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
-from fairseq_ext.training.flags import Flags
+from fairseq_ext.training.flags import Flags, as_flags
 
 _BATCH_RANGE = 256, 2048  # tokens
 _WANTED_BATCHES = 150  # in an epoch; a small corpus learns more from more, smaller updates
@@ -82,7 +82,7 @@ class Schedule:
         """Return flags for fairseq-train: warm up for a tenth of the run, then decay to zero."""
         interval = min(max(updates // validations, 100), _MOST_UPDATES_UNSAVED)
         settings = {
-            "max-tokens": self._batch,
+            "max-tokens": self._batch or False,
             "max-tokens-valid": 4096,
             "required-batch-size-multiple": 1,
             "distributed-world-size": 1,  # Each further GPU would add as many epochs again.
@@ -97,10 +97,9 @@ class Schedule:
             # In updates, not epochs, which may take a second or an hour.
             "save-interval": 1_000_000,
             "validate-interval": 1_000_000,
-            "upsample-primary": self._repeats if self._repeats > 1 else None,
+            "upsample-primary": self._repeats if self._repeats > 1 else False,
         }
-        flags = {f"--{name}": value for name, value in settings.items() if value is not None}
-        return [f"{flag}={value}" for flag, value in flags.items() if flag not in self._user]
+        return as_flags(settings, self._user)
 
 
 def count_tokens(data: Path, split: str) -> int:

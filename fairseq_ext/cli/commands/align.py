@@ -6,7 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import check_output, encoding, tell
+from fairseq_ext.cli.common import add_encoding, check_output, encoding, tell
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.text.languages import get_language
 
@@ -40,12 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="X",
         help="leave out pairs that are less likely to be right (default: 0.5)",
     )
-    parser.add_argument(
-        "--encoding",
-        type=encoding,
-        default="utf-8",
-        help="of the input, such as windows-874 or gb18030 (default: utf-8)",
-    )
+    add_encoding(parser)
     parser.add_argument("--target-encoding", type=encoding, help="if the target's is different")
     parser.set_defaults(run=run)
 
@@ -91,7 +86,7 @@ def run(args: Namespace) -> None:
 
 
 def _load_encoder(name: str | None) -> Encoder | None:
-    """An encoder that was asked for must load. The default one is done without."""
+    """Load the sentence encoder. If the default one can't be fetched, warn and return None."""
     if name and name.lower() == "none":
         return None
     from fairseq_ext.pretrained import hub
