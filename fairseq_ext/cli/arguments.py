@@ -27,7 +27,7 @@ class CommandParser(ArgumentParser):
         self._words: list[str] = []
 
     def set_defaults(self, **defaults: Any) -> None:
-        """A parser that gets something to `run` is a whole command, and takes `--cpu`."""
+        """Set defaults, and add `--cpu` if one of them is `run`, which marks a whole command."""
         super().set_defaults(**defaults)
         if "run" in defaults:
             add_cpu(self)

@@ -18,7 +18,7 @@ from fairseq_ext.hardware import skip_last_collection
 
 
 class _PrintVersion(Action):
-    """Looks the version up only when it is asked for, since that slows the start."""
+    """Prints the version. It is looked up only then, since that would slow every start."""
 
     def __call__(self, parser: ArgumentParser, *_: Any) -> None:
         from importlib.metadata import version

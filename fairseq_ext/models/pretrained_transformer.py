@@ -56,8 +56,11 @@ class Encoder(FairseqEncoder):
 
 
 class Decoder(FairseqIncrementalDecoder):
-    """fairseq begins a translation with `</s>`. In its place the layers read the model's own
-    start and the target's language code, which is therefore neither predicted nor printed."""
+    """Runs transformers' decoder for fairseq.
+
+    fairseq begins a translation with `</s>`. In its place the layers read the model's own start
+    and the target's language code, which is therefore neither predicted nor printed.
+    """
 
     bias: Tensor | None
 
@@ -117,7 +120,7 @@ def _positions(config: Any) -> int:
 
 @register_model("pretrained_transformer")
 class PretrainedTransformer(FairseqEncoderDecoderModel):
-    """For the task `pretrained_translation`, whose data folder holds the frozen weights."""
+    """Adds adapters to the frozen network in a data folder of `pretrained_translation`."""
 
     @staticmethod
     def add_args(parser: ArgumentParser) -> None:

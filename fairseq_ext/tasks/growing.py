@@ -25,7 +25,7 @@ def accept_parent_weights(model: nn.Module, data: Path) -> None:
 
 
 def _grown(table: Tensor, rows: int) -> Tensor:
-    """New pieces start near the mean of the rarer half, so they are as unlikely as those."""
+    """Add rows to a table, near the mean of its rarer half, so that new pieces start unlikely."""
     rare, shape = table[len(table) // 2 :], (rows - len(table), *table.shape[1:])
     noise = torch.randn(shape, generator=torch.Generator().manual_seed(0))  # alike for tied tables
     return torch.cat([table, rare.mean(0) + 0.5 * rare.std(0) * noise])

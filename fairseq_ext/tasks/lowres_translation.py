@@ -53,7 +53,7 @@ class LowResourceTranslationConfig(TranslationConfig):
         default="auto",
         metadata={"help": "of matrix products in training; auto is bf16 where it is native"},
     )
-    # fairseq's default of -1 crashes as soon as there are made pairs.
+    # fairseq's default of -1 crashes as soon as there are synthetic pairs.
     upsample_primary: int = field(default=1, metadata={"help": "repeats of the real pairs"})
     valid_beam: int = field(default=1, metadata={"help": "beam size for validation BLEU and chrF"})
 
@@ -63,7 +63,7 @@ def fingerprint(source: Dictionary, target: Dictionary) -> str:
     return hashlib.sha256("\n".join(source.symbols + target.symbols).encode()).hexdigest()
 
 
-def _names(given: str | None, side: SideCodec) -> bool:
+def _is_language_of(given: str | None, side: SideCodec) -> bool:
     """Whether the language code `given` is that of `side`."""
     return given is not None and side.language.matches(get_language(given))
 
@@ -95,12 +95,13 @@ class LowResourceTranslationTask(TranslationTask):
         check_folder(folder)
         codec = TextCodec.load(folder)
         if cls.reversible and (
-            _names(cfg.source_lang, codec.target) or _names(cfg.target_lang, codec.source)
+            _is_language_of(cfg.source_lang, codec.target)
+            or _is_language_of(cfg.target_lang, codec.source)
         ):
             codec = codec.turned()
         languages = codec.source.suffix, codec.target.suffix
         for given, side in [(cfg.source_lang, codec.source), (cfg.target_lang, codec.target)]:
-            if given is not None and not _names(given, side):
+            if given is not None and not _is_language_of(given, side):
                 raise InputError(f"{folder} was prepared for {' to '.join(languages)}")
         cfg.source_lang, cfg.target_lang = languages
         task = super().setup_task(cfg, **kwargs)
@@ -173,7 +174,7 @@ class LowResourceTranslationTask(TranslationTask):
         self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any
     ) -> None:
         super().load_dataset(split, epoch, combine, **kwargs)
-        if not isinstance(self.datasets[split].src, ConcatDataset):  # Made pairs have no text.
+        if not isinstance(self.datasets[split].src, ConcatDataset):  # Synthetic pairs have no text.
             text = self.codec.folder / f"{split}.{self.cfg.target_lang}"
             self.datasets[split] = WithReferences(self.datasets[split], text)
 

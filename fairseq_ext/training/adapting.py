@@ -90,7 +90,7 @@ def _similar_rows(known: list[str], added: list[str]) -> Iterator[list[int]]:
 
 
 def _rules(parent: Rules, corpus: Rules) -> Rules:
-    """A parent that was fine-tuned on lower-cased or simplified text goes on reading it."""
+    """Return the corpus's rules, which also lower-case and simplify if the parent's do."""
     lowercase, simplify = corpus.lowercase or parent.lowercase, corpus.simplify or parent.simplify
     return replace(corpus, lowercase=lowercase, simplify=simplify)
 

@@ -46,7 +46,7 @@ class AgainstHybrid(Comparison):
 
     @property
     def is_worse(self) -> bool:
-        """BLEU decides, unless chrF differs widely: BLEU is noise when both models are weak."""
+        """Compare BLEU, or chrF if that differs widely: BLEU is noise when both are weak."""
         (bleu, chrf, _), (rival_bleu, rival_chrf, _) = self.after[_VALID], self.before[_VALID]
         if math.isclose(chrf, rival_chrf, rel_tol=_NARROW_CHRF_GAP):
             return bleu < rival_bleu
@@ -67,7 +67,7 @@ class AgainstParent(Comparison):
 
     @property
     def is_worse(self) -> bool:
-        """The last set decides. A handful of corrections is in it, since they are the point."""
+        """Compare BLEU and then chrF on the last set, which includes any corrections."""
         last = list(self.sizes)[-1]
         return self.after[last] < self.before[last]
 

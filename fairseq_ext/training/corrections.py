@@ -37,7 +37,7 @@ class _Reader(Engine):
 def write_as_shown(codec: TextCodec, source: Tokenizer, target: Tokenizer) -> None:
     """Write a data folder's training pairs again, a sentence at a time.
 
-    Each pair's first sentence takes its place in `train`, and any others become made pairs.
+    Each pair's first sentence takes its place in `train`, and any others become synthetic pairs.
     """
     sides = codec.source, codec.target
     languages = codec.source.language, codec.target.language

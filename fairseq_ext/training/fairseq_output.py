@@ -55,7 +55,7 @@ class Generated:
 
 
 def read_generated(path: Path) -> Generated:
-    """fairseq-generate prints in batch order, tagging each line `H-7` (pieces) or `D-7` (text)."""
+    """Read fairseq-generate's lines, tagged `H-7` (pieces) or `D-7` (text) and in batch order."""
     found: dict[str, dict[int, str]] = {"H": {}, "D": {}}
     for line in read_lines(path):
         if tagged := _HYPOTHESIS.fullmatch(line):

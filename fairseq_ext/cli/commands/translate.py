@@ -189,7 +189,7 @@ def _translate_input(translator: Translator, args: Namespace) -> None:
 
 
 def _json(record: object) -> str:
-    """One line, even for a reader that takes Unicode's line separators for line ends."""
+    """Write a record as one line of JSON, with Unicode's line separators escaped too."""
     text = json.dumps(record, ensure_ascii=False)
     return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 

@@ -65,7 +65,7 @@ def run_both_ways(runner: Runner, command: Sequence[str], options: Options) -> N
 
 
 def _turned(corpus: Namespace, data: Path) -> list[str]:
-    """Give `prepare` the cleaned pairs of `data` turned round, with the same text options."""
+    """Return `prepare`'s options for `data`'s pairs in reverse, with the same text options."""
     words = ["-s", corpus.target_lang, "-t", corpus.source_lang]
     words += [f"--{split}={data / split}" for split in ("train", "valid", "test")]
     words += ["--max-length=1000", "--max-ratio=inf", "--no-alignment-check"]

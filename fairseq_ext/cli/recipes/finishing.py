@@ -103,7 +103,7 @@ def _finish_translators(
         scores = results.scores(best)
         write_json(state_file(out / "model", ".scores"), scores._asdict())
         write_card(out / "model", best.data, scores, teacher)
-    model = shlex.quote(_word(out / "model"))
+    model = shlex.quote(_as_argument(out / "model"))
     return f"To translate: fairseq-ext translate {model}{search} < input.txt"
 
 
@@ -154,10 +154,12 @@ def _export_and_test(
     """Export the system that did best in validation to `model`, and return it."""
     best = _best(runner, systems)
     if isinstance(best, NeuralSystem):
-        export = ["export", _word(best.checkpoint), "--lenpen", lenpen]
+        export = ["export", _as_argument(best.checkpoint), "--lenpen", lenpen]
     elif isinstance(best, PhraseSystem):
-        export = ["smt", "export", "--config", _word(best.config)]
-    runner.run_command(["fairseq-ext", *export, "--data", _word(best.data), "--out", _word(model)])
+        export = ["smt", "export", "--config", _as_argument(best.config)]
+    runner.run_command(
+        ["fairseq-ext", *export, "--data", _as_argument(best.data), "--out", _as_argument(model)]
+    )
     for system in systems:
         if isinstance(system, NeuralSystem):
             exported = model if system is best else None
@@ -180,7 +182,9 @@ def _finish_estimators(runner: Runner, title: str, systems: Sequence[Estimator])
     runner.run(f"Keeping {model}", stage, partial(copy_estimator, best.model, model))
     table = runner.folder.path / "results.md"
     _write(runner, table, partial(write_estimators_table, systems, title, table), systems, [title])
-    return f"To score: fairseq-ext qe predict {shlex.quote(_word(model))} --src FILE --mt FILE"
+    return (
+        f"To score: fairseq-ext qe predict {shlex.quote(_as_argument(model))} --src FILE --mt FILE"
+    )
 
 
 def _best[Kind: System](runner: Runner, systems: Sequence[Kind]) -> Kind:
@@ -212,6 +216,6 @@ def _write(
     runner.run(f"Writing {out}", Stage(out, ["results", *settings, *names], inputs), job)
 
 
-def _word(path: Path) -> str:
+def _as_argument(path: Path) -> str:
     """Write a path so that no command takes it for an option."""
     return f"./{path}" if str(path).startswith("-") else str(path)

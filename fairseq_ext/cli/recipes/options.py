@@ -141,7 +141,7 @@ def _settings(value: str) -> dict[str, Any]:
 
 
 def _words(value: object) -> list[str]:
-    """A single value that is missing becomes an empty word, which the shell can test."""
+    """Turn an option's value into words for the shell. A missing one becomes an empty word."""
     return (
         list(map(str, value)) if isinstance(value, list) else ["" if value is None else str(value)]
     )

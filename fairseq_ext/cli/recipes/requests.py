@@ -44,7 +44,7 @@ _MODELS = ("model", "tuned", "transformer", "hybrid/model")  # that a run may wr
 
 
 class Requests:
-    """Each public method after `answer` is a request, and returns the variables that it sets."""
+    """Answers a script. Each public method after `answer` is a request, and returns variables."""
 
     def __init__(self, script: Path, words: Sequence[str], command: Sequence[str]) -> None:
         self.processes, self._started = Processes(), time.monotonic()
@@ -259,7 +259,7 @@ class Requests:
 
     @property
     def _seconds_left(self) -> float:
-        """Of `--minutes`. Earlier stages may overrun, so a tenth of it is always left."""
+        """What is left of `--minutes`: at least a tenth, since earlier stages may overrun."""
         return max(self._seconds - (time.monotonic() - self._started), self._seconds / 10)
 
     @property

@@ -81,6 +81,6 @@ def read_dictionaries(runner: Runner, options: Options, folder: Path) -> list[Pa
 
 
 def _one_encoding(options: Options) -> str:
-    """Two encodings are meant for the corpus's two files, and then other inputs are in UTF-8."""
+    """Return the encoding of further parallel text: the corpus's, or UTF-8 if that has two."""
     first, *others = options.corpus.encoding
     return "utf-8" if {*others} - {first} else first

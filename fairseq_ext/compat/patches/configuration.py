@@ -8,9 +8,9 @@ from omegaconf import basecontainer
 
 
 def copy_settings_without_their_parents() -> None:
-    """To assign a setting, omegaconf 2.0 copies it with the whole tree that it hangs in.
+    """Stop omegaconf 2.0 from copying the whole tree of settings each time one is assigned.
 
-    It then gives the copy another parent, so the old one can be left alone.
+    It gives the copy another parent anyway, so the old one need not be copied.
     """
 
     def deepcopy(node: Any) -> Any:

@@ -7,5 +7,5 @@ import torch
 
 
 def use_one_thread_after_fork() -> None:
-    """OpenMP would wait for ever for threads that only the parent has."""
+    """Give a forked process one thread. OpenMP would wait for ever for the parent's."""
     os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))

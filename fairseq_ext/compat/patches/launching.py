@@ -29,7 +29,7 @@ def check_configuration_first() -> None:
 
     def call_main(cfg: FairseqConfig, main: Callable[..., None], **kwargs: Any) -> None:
         try:
-            _settle(cfg)
+            _check_and_correct(cfg)
             original(cfg, main, **kwargs)
         except InputError as error:
             raise SystemExit(f"error: {error}") from None
@@ -42,7 +42,7 @@ def check_configuration_first() -> None:
 
 
 def shorten_errors_of_generate() -> None:
-    """fairseq-generate never calls `call_main`, so bad input would end in a traceback."""
+    """Report bad input in one line in fairseq-generate too, which never calls `call_main`."""
     original = sys.excepthook
 
     def report(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
@@ -56,8 +56,11 @@ def shorten_errors_of_generate() -> None:
 
 
 def refuse_hydra() -> None:
-    """It reads `--user-dir` after `call_main`, and a setting that is not given becomes None, which
-    overrides an architecture's defaults and fails at the first save."""
+    """Stop fairseq-hydra-train with a message.
+
+    It reads `--user-dir` after `call_main`, and a setting that is not given becomes None, which
+    overrides an architecture's defaults and fails at the first save.
+    """
     if Path(sys.argv[0]).name == "fairseq-hydra-train":
         raise SystemExit(
             "error: fairseq_ext doesn't work with fairseq-hydra-train; use fairseq-train"
@@ -65,7 +68,7 @@ def refuse_hydra() -> None:
 
 
 def accept_local_rank() -> None:
-    """`torch.distributed.launch` passes `--local-rank`, and fairseq knows only `--local_rank`."""
+    """Accept `--local-rank` from `torch.distributed.launch`. fairseq has only `--local_rank`."""
     original = options.add_distributed_training_args
 
     def add_arguments(parser: ArgumentParser, *args: Any, **kwargs: Any) -> Any:
@@ -78,7 +81,7 @@ def accept_local_rank() -> None:
     options.add_distributed_training_args = add_arguments
 
 
-def _settle(cfg: FairseqConfig) -> None:
+def _check_and_correct(cfg: FairseqConfig) -> None:
     if cfg.common.bf16:
         raise InputError(
             "fairseq's --bf16 is for TPUs. Leave it out: the lowres_translation task uses "
