@@ -142,9 +142,30 @@ def test_a_page_gets_its_language_direction_and_encoding():
         '<p dir="rtl" title="ياخشى &quot;">ياخشى "</p>'
     )
     assert convert('<html dir="rtl">', "a.html", str, "ug-zh") == '<html dir="ltr" lang="zh">'
-    assert convert("<head></head>Hi", "a.html", {"Hi": "好"}) == (
-        '<head><meta charset="utf-8"/></head>好'
-    )
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<head>^</head>Hi",
+        '<html lang="zh"><head>^<title>Hi</title>',
+        '<html lang="zh">^<p>Hi',
+        "^<title>Hi</title>",
+        "<!-- <head> --><head>^</head>Hi",
+        "<head>^<meta name=generator content=charset></head>Hi",
+        '<head><meta http-equiv=Content-Type content="text/html; charset=utf-8"></head>Hi',
+        '<p>Hi</p><script>write("<head></head>")</script>',
+        "<p>Hi</p><svg><title>7</title></svg>",
+    ],
+)
+def test_a_page_that_is_no_longer_ascii_declares_utf8(page):
+    expected = page.replace("^", '<meta charset="utf-8"/>').replace("Hi", "好")
+    assert convert(page.replace("^", ""), "a.html", {"Hi": "好"}) == expected
+
+
+def test_a_page_read_in_a_named_encoding_declares_utf8():
+    found = convert("<head></head>ดี".encode("tis-620"), "a.html", {"ดี": "好"}, "th-zh", "tis-620")
+    assert found.decode() == '<head><meta charset="utf-8"/></head>好'
 
 
 @pytest.mark.parametrize(
@@ -152,6 +173,8 @@ def test_a_page_gets_its_language_direction_and_encoding():
     [
         ("---\ntitle: Kept\n---\n# Title {#id} #\n", "---\ntitle: Kept\n---\n# TITLE {#id} #\n"),
         ("> one\n> two  \n> Three\n", "> ONE TWO  \n> THREE\n"),
+        ("\u3000\u3000one\xa0\n\n# \u3000two", "\u3000\u3000ONE\xa0\n\n# \u3000TWO"),
+        ("> \u3000One  \n> \u3000Two", "> \u3000ONE  \n> \u3000TWO"),
         ("> [!NOTE]\n> Mind `it`\n", "> [!NOTE]\n> MIND `it`\n"),
         ("- [x] done[^a]\n\n[^a]: a b\n[^b]: c d", "- [x] DONE[^a]\n\n[^a]: A B\n[^b]: C D"),
         ("See [docs]\n\n[docs]: /d", "SEE [DOCS][docs]\n\n[docs]: /d"),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from html import escape, unescape
 from html.parser import HTMLParser
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from fairseq_ext.formats.charsets import decode_declared
 from fairseq_ext.formats.documents.base import Document, declaring_utf8, is_right_to_left, splice
@@ -34,7 +34,6 @@ _READABLE_META = _names(
 )
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 _CHARSET = r"""(?i)<(meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?(?P<name>[\w-]+)"""
-_HEAD = re.compile(r"(?i)<head(\s[^<>]*)?>|(?=<title>|<body[\s>])")
 _PHP = r"<\?(?:(?i:php)\b|=)(?s:.*?)(?:\?>|\Z)"
 # What a template engine would replace. Escaping or translating it would break the template.
 _TEMPLATE = re.compile(
@@ -167,7 +166,7 @@ class Elements:
         )
 
     def tag(self, token: Token, is_whole: bool = False) -> Tag:
-        """`is_whole` says that `token.raw` holds all of an element that is kept as it is."""
+        """Makes a token's piece. With `is_whole`, `token.raw` is a whole element to keep."""
         is_fixed = is_whole or re.search(_PHP, token.raw)
         markup = Markup(token.raw, {} if is_fixed else self._changes(token))
         if token.name == "!":
@@ -177,13 +176,16 @@ class Elements:
         return Tag(Kind.LONE if is_whole else token.kind, markup, token.name)
 
     def _changes(self, token: Token) -> dict[str, Passage | str]:
+        """New values for a tag's readable attributes, language, direction and encoding."""
         given, target = token.attributes, self._document.target
         readable = set(_READABLE)
-        if token.name == "input" and given.get("type", "").lower() in ("button", "reset", "submit"):
-            # A form sends the value of a button that has a name.
-            readable |= set() if "name" in given else {"value"}
-        if given.get("name", given.get("property", "")).lower() in _READABLE_META:
-            readable |= {"content"} if token.name == "meta" else set()
+        is_button = given.get("type", "").lower() in ("button", "reset", "submit")
+        # A form sends the value of a button that has a name.
+        if token.name == "input" and is_button and "name" not in given:
+            readable.add("value")
+        subject = given.get("name", given.get("property", "")).lower()
+        if token.name == "meta" and subject in _READABLE_META:
+            readable.add("content")
         changes: dict[str, Passage | str] = {
             name: self._document.add(_read_text(value, decode=str))
             for name, value in given.items()
@@ -200,10 +202,12 @@ class Elements:
         if direction != before and (is_root or given.get("dir", "").lower() == before):
             changes["dir"] = direction
         if token.name == "meta" and "charset" in given:
-            changes |= {} if given["charset"].lower() == "utf-8" else {"charset": "utf-8"}
+            if given["charset"].lower() != "utf-8":
+                changes["charset"] = "utf-8"
         elif token.name == "meta" and given.get("http-equiv", "").lower() == "content-type":
             content = re.sub(r"(?i)(?<=charset=)(?!utf-8)[\w-]+", "utf-8", given.get("content", ""))
-            changes |= {} if content == given.get("content") else {"content": escape(content)}
+            if content != given.get("content"):
+                changes["content"] = escape(content)
         return changes
 
 
@@ -247,7 +251,7 @@ class HtmlText:
 
     def __init__(self, text: str, document: Document) -> None:
         self._text = text
-        self.tokens = tokenise(text)
+        self._tokens = tokenise(text)
         self._blocks: list[tuple[list[tuple[Token, list[Piece]]], Passage]] = []
         block: list[tuple[Token, list[Piece]]] = []
         for token, pieces in self._pieces(Elements(document)):
@@ -259,13 +263,13 @@ class HtmlText:
 
     def _pieces(self, elements: Elements) -> Iterator[tuple[Token, list[Piece]]]:
         index = 0
-        while index < len(self.tokens):
-            token, end = self.tokens[index], index + 1
+        while index < len(self._tokens):
+            token, end = self._tokens[index], index + 1
             if token.kind is None:
                 yield token, _read_text(token.raw)
             elif token.kind is not Kind.CLOSE and elements.is_kept(token):
-                end = end_of_element(self.tokens, index)
-                token.raw = "".join(inner.raw for inner in self.tokens[index:end])
+                end = end_of_element(self._tokens, index)
+                token.raw = "".join(inner.raw for inner in self._tokens[index:end])
                 yield token, [elements.tag(token, is_whole=True)]
             else:
                 yield token, [elements.tag(token)]
@@ -299,8 +303,32 @@ class Html(Document):
 
     def write(self) -> bytes:
         text = str(self._html) if self._mark else declaring_utf8(str(self._html))
-        is_declared = any("charset" in t.raw.lower() for t in self._html.tokens if t.name == "meta")
-        # An ASCII page could do without naming its encoding, but its translation can't.
-        if self.content.isascii() and not (is_declared or text.isascii()):
-            text = _HEAD.sub(r'\g<0><meta charset="utf-8"/>', text, count=1)
+        # Whatever showed the source correctly may not expect UTF-8, unless the source needed it.
+        becomes_utf8 = self.content.isascii() or (self.encoding != "utf-8" and not self._mark)
+        if becomes_utf8 and not text.isascii():
+            text = _with_charset(text)
         return self.encode(text)
+
+
+def _with_charset(text: str) -> str:
+    """Declares UTF-8 in a page that declares no encoding. A fragment is left as it is."""
+    tokens = tokenise(text)
+    if any(map(_declares_charset, tokens)):
+        return text
+    tags = (token for token in tokens if token.kind is Kind.OPEN)
+    place = None
+    for tag in takewhile(lambda tag: tag.name != "svg", tags):  # A picture has a <title> too.
+        if tag.name in ("html", "head"):
+            place = tag.start + len(tag.raw)
+        elif tag.name in ("title", "body"):
+            place = place or tag.start
+            break
+    return text if place is None else splice(text, [(place, place, '<meta charset="utf-8"/>')])
+
+
+def _declares_charset(token: Token) -> bool:
+    given = token.attributes
+    is_content_type = given.get("http-equiv", "").lower() == "content-type"
+    return token.name == "meta" and (
+        "charset" in given or (is_content_type and "charset" in given.get("content", "").lower())
+    )

@@ -16,7 +16,9 @@ from fairseq_ext.formats.documents.base import Document, line_end, splice
 from fairseq_ext.formats.documents.passages import Kind, Passage, Piece, Tag, joined
 from fairseq_ext.formats.documents.wrapping import soften_breaks
 
-FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"#\[]).*?\n(\1|\.\.\.)[ \t]*$", re.S | re.M)
+#: Other spaces, such as those that indent a Chinese paragraph, are text to CommonMark.
+_SPACES = " \t\n"
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"#\[]).*?\n(\1|\.\.\.)[ \t]*$", re.S | re.M)
 # Blocks that static-site generators keep as they are.
 _VERBATIM = re.compile(
     r"""\{(?:%-?|\{[<%])\ *(?P<tag>highlight|comment|katex|mermaid)\b  # Jekyll's and Hugo's
@@ -138,7 +140,7 @@ class Markdown(Document):
         self._lines = text.split("\n")
         ends = (end.end() for end in re.finditer("\r\n?|\n", self._text))
         self._line_starts = [0, *ends]
-        if front := FRONT_MATTER.match(text):
+        if front := _FRONT_MATTER.match(text):
             text = "\n" * front[0].count("\n") + text[front.end() :]
         self._places: list[_Place] = []
         tokens = self._parser.parse(text, self._references)
@@ -147,8 +149,9 @@ class Markdown(Document):
                 self._add(token, before.type if token.type == "inline" else "html")
 
     def _add(self, token: Token, parent: str) -> None:
+        """Finds where a block's content stands in the source, and adds its passages."""
         assert token.map
-        source = token.content.strip()
+        source = token.content.strip(_SPACES)
         rows, first = source.split("\n"), token.map[0]
         first += token.content[: token.content.index(source)].count("\n")
         line, offset = self._lines[first], self._line_starts[first]
@@ -158,14 +161,14 @@ class Markdown(Document):
             start = line.index(source, done)
             end, margin = offset + start + len(source), ""
         else:
-            start = line.rindex(rows[0].strip())
-            last = first + len(rows) - 1
-            column = self._lines[last].rindex(rows[-1].strip())
-            end = self._line_starts[last] + column + len(rows[-1].strip())
+            start = line.rindex(rows[0].strip(_SPACES))
+            last, last_row = first + len(rows) - 1, rows[-1].strip(_SPACES)
+            column = self._lines[last].rindex(last_row)
+            end = self._line_starts[last] + column + len(last_row)
             margin = self._lines[last][:column].expandtabs(4) if len(rows) > 1 else ""
             if parent == "html":  # Its own indentation is part of its content.
                 row = rows[-1].expandtabs(4)
-                margin = margin.removesuffix(row.removesuffix(row.lstrip()))
+                margin = margin.removesuffix(row.removesuffix(row.lstrip(_SPACES)))
         content: Passage | html.HtmlText
         if parent == "html":
             content = html.HtmlText(source, self)
@@ -175,7 +178,10 @@ class Markdown(Document):
         self._places.append(_Place(offset + start, end, margin, content, source, parent))
 
     def _pieces(self, tokens: list[Token], is_kept: bool = False) -> Iterator[Piece]:
-        """A tag's value is its source. Emphasis is named as in HTML, with `*` before the name."""
+        """Turns inline tokens into pieces.
+
+        A tag's value is its source. Emphasis is named as in HTML, with `*` before the name.
+        """
         tags = [self._html_token(token) for token in tokens]
         index = 0
         while index < len(tokens):
