@@ -21,7 +21,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 MAX_TEXT_BYTES, MAX_MODEL_BYTES = 10**9, 4 * 10**9
 MAX_TEXT_LINES = 20_000_000
 _BLOCK_BYTES = 1 << 17
-ENCODING_HINT = "save it as UTF-8, or give its --encoding where the command has that option"
+_ENCODING_HINT = "save it as UTF-8, or give its --encoding where the command has that option"
 
 
 def find_encoding(name: str) -> webencodings.Encoding:
@@ -44,7 +44,7 @@ def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> 
     done = 0
     unfinished = ""
     try:
-        for text in _decode(stream, encoding):
+        for text in decode_stream(stream, encoding):
             *lines, unfinished = (unfinished + text).split("\n")
             if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
                 raise InputError(f"line is over {MAX_LINE_CHARACTERS:,} characters")
@@ -57,7 +57,7 @@ def stream_lines(stream: BufferedIOBase, name: str, encoding: str = "utf-8") -> 
         yield [unfinished.removeprefix("\ufeff").rstrip("\r")]
 
 
-def _decode(stream: BufferedIOBase, encoding: str) -> Iterator[str]:
+def decode_stream(stream: BufferedIOBase, encoding: str) -> Iterator[str]:
     """Yield a stream's text up to its first fault. A byte-order mark overrides `encoding`."""
     data = stream.read1(_BLOCK_BYTES)
     _, found = webencodings.decode(data[:3], find_encoding(encoding), "ignore")
@@ -74,7 +74,7 @@ def _decode(stream: BufferedIOBase, encoding: str) -> Iterator[str]:
             text, fault = text.partition("\0")[0], "holds a NUL byte"
         yield text
         if fault:
-            raise InputError(f"{fault}; {ENCODING_HINT}")
+            raise InputError(f"{fault}; {_ENCODING_HINT}")
         if not data:
             return
         data = stream.read1(_BLOCK_BYTES)
@@ -113,7 +113,7 @@ def file_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def _split_at_cr(lines: list[str]) -> list[str]:
-    """A file with no LF between lines comes from a Mac's spreadsheet, which ends them with CR."""
+    """Split a file's only line at each CR, with which a Mac's spreadsheet ends its lines."""
     return lines[0].split("\r") if len(lines) == 1 else lines
 
 

@@ -89,6 +89,12 @@ def test_a_number_on_its_own_line_is_text_unless_it_is_a_cues(gap):
     assert lines_of(text, "a.srt") == ["born in 1987.", "20 books", "one", 'two<x id="1"/>three']
 
 
+@pytest.mark.parametrize("end", ["", "\n", "\r\n", "\n\n2\n"])
+def test_the_last_cue_may_end_in_a_number(end):
+    text = f"1\n00:00:01,000 --> 00:00:02,000\nborn in\n1987{end}"
+    assert lines_of(text, "a.srt") == ["born in 1987"]
+
+
 def test_subrip_keeps_numbers_timings_tags_and_turns():
     engine = {
         "We walked along the river until it was dark.": "我们沿着河走到天黑。",
@@ -192,6 +198,7 @@ def test_another_encoding_is_read_when_named_and_written_as_utf8():
         ("a.pdf", b"%PDF", "can only translate files that end in .txt"),
         ("a.srt", b"no cues here", "a.srt has no subtitles"),
         ("a.txt", "ab".encode("utf-16-le"), "a.txt:1: holds a NUL byte"),
+        ("a.txt", "\ufeff上上\n".encode("utf-16-le") + b"\0\xdc", "a.txt:2: not utf-16le text"),
         ("a.txt", codecs.BOM_UTF8 + b"a" * 100, "a.txt is over 100 bytes"),
     ],
 )

@@ -11,7 +11,7 @@ from fairseq_ext.formats.documents.base import Document, line_end, splice
 from fairseq_ext.formats.documents.passages import Kind, Piece, Tag, has_letters
 from fairseq_ext.formats.documents.wrapping import clauses, columns, ends_sentence, words, wrap
 
-TIMING = re.compile(r"\s*\d[\d:,.]*\s*-->\s*\d[\d:,.]*")
+_TIMING = re.compile(r"\s*\d[\d:,.]*\s*-->\s*\d[\d:,.]*")
 _LINE = re.compile(r"(?<![^\r\n])(?!(?<=\r)\n)[^\r\n]*")
 _MARKUP = re.compile(r"(</?[A-Za-z][^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}|\{[A-Za-z]:[^{}]*\}|\\[Nh])")
 _ELEMENT = re.compile(r"<(/?)([A-Za-z]+)")
@@ -33,7 +33,7 @@ class SubRip(Document):
 
     def _cues(self) -> Iterator[list[re.Match[str]]]:
         lines = list(_LINE.finditer(self._text))
-        timings = [index for index, line in enumerate(lines) if TIMING.match(line[0])]
+        timings = [index for index, line in enumerate(lines) if _TIMING.match(line[0])]
         self._check(bool(timings))
         for start, end in pairwise([*timings, len(lines)]):
             yield self._text_of(lines[start + 1 : end])
@@ -46,8 +46,10 @@ class SubRip(Document):
 
     def _text_of(self, lines: list[re.Match[str]]) -> list[re.Match[str]]:
         """The lines between two timings, up to the next cue's number."""
+        if not lines or lines[-1].end() == len(self._text):  # No cue follows.
+            return lines
         last = max((n for n, line in enumerate(lines) if line[0].strip()), default=0)
-        return lines[:last] if lines and lines[last][0].strip().isdecimal() else lines
+        return lines[:last] if lines[last][0].strip().isdecimal() else lines
 
     def _pieces(self, text: str) -> Iterator[Piece]:
         for index, part in enumerate(_MARKUP.split(text)):
@@ -85,7 +87,7 @@ class WebVtt(SubRip):
             super()._check(has_cues)
 
     def _text_of(self, lines: list[re.Match[str]]) -> list[re.Match[str]]:
-        """An empty line ends a cue. Notes and the next cue's name come after it."""
+        """The lines up to an empty one. Notes and the next cue's name come after that."""
         return lines[: next((n for n, line in enumerate(lines) if not line[0]), len(lines))]
 
     def _unescape(self, text: str) -> str:
