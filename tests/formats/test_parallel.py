@@ -80,6 +80,11 @@ def test_every_form_of_one_file_gives_the_same_pairs(tmp_path, name):
     assert read(tmp_path / name) == read(tmp_path / f"{name}.gz") == PAIRS
 
 
+def test_an_emoji_that_was_cut_in_half_is_dropped_from_json(tmp_path):
+    (tmp_path / "c.jsonl").write_text('{"en": "Hi \\ud83d\\ude00", "zh": "你好\\ud83d"}', "utf-8")
+    assert read(tmp_path / "c.jsonl") == [("Hi 😀", "你好")]
+
+
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16-le"])
 def test_other_encodings_are_read_when_named_and_refused_when_not(tmp_path, encoding):
     path = tmp_path / "c.tsv"

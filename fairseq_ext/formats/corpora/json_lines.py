@@ -34,11 +34,16 @@ def read(path: Path, request: Request) -> list[Part]:
             yield number, keys, pair
 
     def entries() -> Iterator[Entry]:
-        return (Entry(number, pair[0] or "", pair[1] or "") for number, _, pair in objects())
+        return (Entry(number, _text(pair[0]), _text(pair[1])) for number, _, pair in objects())
 
     keys = next((keys for _, keys, _ in objects()), request.tags)
     source, target = (f'the key "{key}" of {path}' for key in keys)
     return [Part(str(path), (source, target), entries)]
+
+
+def _text(value: str | None) -> str:
+    """Return a side without any half of a surrogate pair, which JSON can spell but UTF-8 can't."""
+    return (value or "").encode(errors="ignore").decode()
 
 
 def _parse(line: str, place: str) -> dict[str, str | None]:
