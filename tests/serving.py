@@ -19,6 +19,8 @@ KEY = "a key for the tests"
 class Shouter:
     """Translates into capitals, doubts any sentence with `maybe`, and fails on `crash`."""
 
+    concurrency = 1
+
     def __init__(self, source, target, memory=None, terms=()):
         self.languages = get_language(source), get_language(target)
         self.memory, self.glossary = memory, Glossary(terms, self.languages[0])

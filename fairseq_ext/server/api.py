@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse, Response
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document
+from fairseq_ext.formats.documents.reading import SUFFIXES, read_document
 from fairseq_ext.server import schemas
 from fairseq_ext.server.batching import Batcher, Places
 from fairseq_ext.server.catalogue import AUTO, Catalogue
@@ -22,7 +23,6 @@ from fairseq_ext.server.directions import Direction
 from fairseq_ext.server.downloads import KEPT_MINUTES, Downloads
 from fairseq_ext.server.forms import MOST_TEXTS, read_fields
 from fairseq_ext.server.settings import Settings
-from fairseq_ext.translation.documents import SUFFIXES, read_document
 
 _LINE_BREAK = re.compile(r"(\r\n?|\n)")
 _MOST_FILES = 4  # at a time; a parsed file takes far more memory than its size
@@ -32,9 +32,7 @@ _FILE_CHARACTERS = 20  # times as many as a text may have
 class Api:
     def __init__(self, directions: Sequence[Direction], settings: Settings) -> None:
         self._catalogue, self._settings = Catalogue(directions), settings
-        self._batchers = {
-            each: Batcher(getattr(each.translator, "concurrency", 1)) for each in directions
-        }
+        self._batchers = {each: Batcher(each.translator.concurrency) for each in directions}
         self._downloads = Downloads()
         self._queue = Places(settings.max_queue, "requests")
         self._files = Places(_MOST_FILES, "files")
@@ -53,7 +51,8 @@ class Api:
             if asked.source == AUTO:
                 guess = self._catalogue.detect(text, [direction.source, direction.target])[0]
                 detections.append(guess)
-                if guess["confidence"] > 90 and guess["language"] != self._code(direction):
+                is_source = guess["language"] == self._catalogue.code(direction.source)
+                if guess["confidence"] > 90 and not is_source:
                     continue  # It is in the target language already.
             chosen[direction].append(index)
 
@@ -154,9 +153,6 @@ class Api:
     async def health(self) -> Response:
         """Say that the server is ready."""
         return JSONResponse({"status": "ok"})
-
-    def _code(self, direction: Direction) -> str:
-        return self._catalogue.code(direction.source)
 
     def _check_length(self, texts: list[str], times: int = 1) -> None:
         limit = times * self._settings.max_characters
