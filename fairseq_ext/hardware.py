@@ -14,6 +14,7 @@ import psutil
 #: Not 127: a CPU without VNNI adds two products in 16 bits, and those would overflow.
 LARGEST_INT8_WEIGHT = 63
 
+_SHORTEST_MEASUREMENT = 1.0  # seconds
 _M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = 1, -1, -3  # from glibc's malloc.h
 
 
@@ -34,15 +35,14 @@ def default_cores() -> int:
 class FreeCores:
     """Measures how many cores other programs leave to this one."""
 
-    def __init__(self, seconds: float = 1.0) -> None:
-        self._seconds = seconds
+    def __init__(self) -> None:
         self._since = time.monotonic()
         self._free_time = self._idle_and_own_time()
 
     def measure(self) -> float | None:
         """Return the mean since the last measurement, or None if that was too recent."""
         now = time.monotonic()
-        if now - self._since < self._seconds:
+        if now - self._since < _SHORTEST_MEASUREMENT:
             return None
         free_time = self._idle_and_own_time()
         cores = (free_time - self._free_time) / (now - self._since)

@@ -50,8 +50,8 @@ class Aligner:
     warn: Callable[[str], None]
 
     def links(self, paths: Paths) -> list[str]:
-        """For files with a sentence on each line, beads such as `[7,8]:[7]`. Lines are counted
-        from 0, and blank ones are counted but not linked."""
+        """Aligns files with a sentence on each line, giving beads such as `[7,8]:[7]`. Lines are
+        counted from 0, and blank ones are counted but not linked."""
         numbers, units = [], []
         for n, language in enumerate(self.languages):
             lines = map(language.normalize, self._read_lines(paths[n], n))

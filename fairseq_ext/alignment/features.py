@@ -34,7 +34,7 @@ def omission_features(sides: tuple[Side, Side], beads: Beads) -> Features:
 
 
 def form_features(sides: tuple[Side, Side], beads: Beads, ratio: float) -> Features:
-    """Of pairs: their shapes, lengths and punctuation."""
+    """The features of the shapes, lengths and punctuation of beads that are pairs."""
     each = list(zip(sides, beads.starts, beads.ends, strict=True))
 
     def joints(marked: list[Array]) -> list[Array]:

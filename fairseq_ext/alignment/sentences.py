@@ -38,7 +38,7 @@ _FEWEST_TO_JUDGE = 15  # sentences
 
 @cache
 def fitted_weights() -> dict[str, Weights]:
-    """For each `Alignment.kind`. benchmarks/aligning_weights.py writes them."""
+    """The weights for each `Alignment.kind`. benchmarks/aligning_weights.py writes them."""
     return read_json(WEIGHTS_FILE)
 
 

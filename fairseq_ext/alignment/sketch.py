@@ -64,7 +64,6 @@ def sketch(
                 alike,
                 *_spans(source, ratio**0.5),
                 *_spans(target, ratio**-0.5),
-                _OPENING,
             )
             for ratio in ratios
         ]
@@ -116,8 +115,8 @@ def _viterbi(
     source_joints: Array,
     target_roots: Array,
     target_joints: Array,
-    opening: float,
 ) -> tuple[float, Array]:
+    """The score of the best path through the band, and its cells, `cells × 2`."""
     # The best score of each cell, and of reaching it by an omission, with the steps that give them.
     best, omitting = np.full(len(alike), -1e9, np.float32), np.full(len(alike), -1e9, np.float32)
     steps, skips = np.zeros(len(alike), np.int8), np.zeros(len(alike), np.int8)
@@ -131,8 +130,8 @@ def _viterbi(
             for upward in (1, 0):
                 before = first[i - 1] + j if upward else cell - 1
                 if (i > 0 and before < offsets[i]) if upward else j > low[i]:
-                    goes_on = omitting[before] > best[before] + opening
-                    score = omitting[before] if goes_on else best[before] + opening
+                    goes_on = omitting[before] > best[before] + _OPENING
+                    score = omitting[before] if goes_on else best[before] + _OPENING
                     if score > top:
                         top, skip = score, 2 * goes_on + upward
             omitting[cell], skips[cell] = top, skip
@@ -153,9 +152,8 @@ def _viterbi(
                 if score > top:
                     top, step = score, size
             summed = alike[cell]
-            for size in range(
-                2, min(widest, j - low[i]) + 1 if i else 0
-            ):  # one to target sentences
+            most = min(widest, j - low[i]) if i else 0
+            for size in range(2, most + 1):  # one to target sentences
                 summed += alike[cell - size + 1]
                 before = first[i - 1] + j - size
                 if before < offsets[i]:

@@ -80,13 +80,13 @@ def sentence_unit(sentence: str) -> Unit:
 
 
 def cut_paragraphs(paragraphs: Sequence[str], language: Language) -> list[Unit]:
-    """The paragraphs must be normalised."""
+    """Cuts normalised paragraphs into units."""
     return [unit for paragraph in paragraphs for unit in _cut(paragraph, language)]
 
 
 def _sentences(paragraph: str, language: Language) -> Iterator[str]:
-    """Also cuts inside quotations, which the splitter keeps whole. A cut too many can be joined
-    again by the alignment."""
+    """Cuts a paragraph into sentences, also inside quotations, which the splitter keeps whole.
+    The alignment can undo a cut too many."""
     for sentence in split_sentences(paragraph, language):
         yield from _QUOTED_BREAK.split(sentence)
 

@@ -115,7 +115,7 @@ def _ibm1_table(
 
 
 def _marked(word: str) -> str:
-    """Thot has words of its own, such as NULL, that text must not be taken for."""
+    """Prefix a word, so that it is not taken for one of Thot's own, such as NULL."""
     return f"_{word}"
 
 

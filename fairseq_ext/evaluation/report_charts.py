@@ -51,10 +51,9 @@ def _draw(chart: Chart, pens: dict[str, str]) -> Iterator[str]:
     up = _ticks(min(y for _, y in points), max(y for _, y in points), least_step=0.01)
 
     def place(x: float, y: float) -> tuple[float, float]:
-        right, high = x / across[-1], (y - up[0]) / (up[-1] - up[0])
-        return round(_LEFT + right * (_RIGHT - _LEFT), 1), round(
-            _BOTTOM + high * (_TOP - _BOTTOM), 1
-        )
+        right = x / across[-1] * (_RIGHT - _LEFT)
+        high = (y - up[0]) / (up[-1] - up[0]) * (_BOTTOM - _TOP)
+        return round(_LEFT + right, 1), round(_BOTTOM - high, 1)
 
     title = escape(chart.title)
     yield f"<figure><figcaption>{title}</figcaption>"

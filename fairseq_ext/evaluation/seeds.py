@@ -64,7 +64,10 @@ def _gain(pair: Sequence[Tested], language: Language, references: list[str]) -> 
 
 
 def _spread(scores: list[float], baseline: list[float] | None) -> str:
-    """The bootstrap measures the luck of the test set, and Welch's t-test that of training."""
+    """Describe the seeds' mean and spread, and their gain over the baseline's by Welch's t-test.
+
+    The bootstrap measures the luck of the test set, and this that of training.
+    """
     from scipy.stats import ttest_ind
 
     summary = f"s.d. {stdev(scores):.2f}"

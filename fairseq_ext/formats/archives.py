@@ -9,7 +9,7 @@ MAX_UNPACKED_BYTES = 500_000_000
 
 
 def open_archive(content: bytes, name: str) -> ZipFile:
-    """Checks the sizes that the archive declares. `zipfile` returns no more of a member."""
+    """Opens an archive whose declared sizes are within the limit. `zipfile` holds it to them."""
     with loading(name):
         archive = ZipFile(BytesIO(content))
     members = archive.infolist()

@@ -8,6 +8,7 @@ from lxml import etree
 from fairseq_ext.errors import InputError
 
 Element = Any  # lxml has no type information.
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 

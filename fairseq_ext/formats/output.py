@@ -15,8 +15,11 @@ _COMPRESSION = 4  # three times as fast as the default, and nearly as small
 
 @contextmanager
 def writing_text(path: Path) -> Iterator[TextIOWrapper]:
-    """The file appears once it is whole. It is gzipped if its name ends in `.gz`, with no date
-    inside, so that the same text gives the same bytes."""
+    """Open a text file for writing. It appears once it is whole.
+
+    It is gzipped if its name ends in `.gz`, with no date inside, so that the same text gives the
+    same bytes.
+    """
     with replacing(path) as partial, partial.open("wb") as file:
         stream = gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) if is_gzip(path) else file
         with TextIOWrapper(stream, "utf-8", newline="\n") as text:

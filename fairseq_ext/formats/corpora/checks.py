@@ -16,6 +16,7 @@ def check_order(
     target: Language,
     names: tuple[str, str],
 ) -> None:
+    """Raise if each side reads as the other's language. `names` says where the sides are."""
     first, second = sample(sources), sample(targets)
     as_given = source.likeness(first) + target.likeness(second)
     exchanged = source.likeness(second) + target.likeness(first)
@@ -33,6 +34,7 @@ def check_languages(
     target: Language,
     names: tuple[str, str],
 ) -> None:
+    """Raise unless both sides are sentences in their languages. `names` says where they are."""
     sides = [sample(list(filter(str.strip, lines))) for lines in (sources, targets)]
     for name, lines, language in zip(names, sides, (source, target), strict=True):
         _check_text(name, lines, language)

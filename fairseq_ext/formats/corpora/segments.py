@@ -80,7 +80,7 @@ def _inline(element: Element, codes: Mapping[str, str]) -> str:
 
 
 def _identifier(element: Element) -> str:
-    """TMX's `x` links a code to its counterpart in the other language."""
+    """Return a code's id. TMX's `x` comes first, as it is the same in both languages."""
     found = next(filter(None, map(element.get, ("x", "id", "startRef", "i"))), "1")
     return re.sub(r"[^\w.-]", "", found)
 

@@ -49,7 +49,7 @@ def _load(path: Path) -> list[CalamineSheet]:
 
 
 def _check_area(member: bytes, path: Path) -> None:
-    """calamine holds a sheet as a rectangle, which one stray cell far away makes huge."""
+    """Refuse a sheet that spans too many cells. calamine holds even the empty ones in memory."""
     columns, rows = 0, 0
     for cell in _FILLED_CELL.finditer(member):
         rows = max(rows, int(cell[2][:9]))

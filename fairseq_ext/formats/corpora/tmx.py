@@ -6,15 +6,14 @@ from pathlib import Path
 from fairseq_ext.formats.corpora.base import Part, Request
 from fairseq_ext.formats.corpora.records import Record, read_multilingual
 from fairseq_ext.formats.corpora.segments import segment_text, stream_elements
-
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+from fairseq_ext.formats.markup import XML_LANG
 
 
 def read(path: Path, request: Request) -> list[Part]:
     def records() -> Iterator[Record]:
         for unit in stream_elements(path, "tu"):
             variants = list(unit.iterchildren("{*}tuv"))
-            names = tuple(variant.get(_XML_LANG) or variant.get("lang", "") for variant in variants)
+            names = tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
             texts = [segment_text(next(v.iterchildren("{*}seg"), None)) for v in variants]
             yield Record(unit.sourceline, names, texts)
 

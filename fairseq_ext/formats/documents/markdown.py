@@ -344,7 +344,7 @@ def _tidy_emphasis(pieces: list[Piece]) -> list[Piece]:
     for piece in pieces:
         last = tidy[-1] if tidy else ""
         if _is_emphasis(piece) and isinstance(piece, Tag) and piece.kind is Kind.CLOSE:
-            if _is_emphasis(last) and isinstance(last, Tag) and last.kind is Kind.OPEN:
+            if _is_opening(last):
                 tidy.pop()
             elif isinstance(last, str) and last.endswith(" "):
                 tidy[-1:] = last.rstrip(" "), piece, " "

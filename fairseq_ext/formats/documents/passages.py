@@ -36,6 +36,9 @@ class Kind(Enum):
     BREAK = auto()
 
 
+_SINGLE = Kind.LONE, Kind.ORDERED
+
+
 @dataclass(frozen=True, eq=False)
 class Tag:
     kind: Kind
@@ -73,7 +76,7 @@ def partners(pieces: list[Piece]) -> dict[int, int]:
     found: dict[int, int] = {}
     opened: list[tuple[int, object]] = []
     for index, piece in enumerate(pieces):
-        if isinstance(piece, str) or piece.kind in (Kind.LONE, Kind.ORDERED):
+        if isinstance(piece, str) or piece.kind in _SINGLE:
             continue
         if piece.kind is Kind.OPEN:
             opened.append((index, piece.name))
@@ -131,9 +134,6 @@ def _split(pieces: list[Piece]) -> Iterator[Piece | _Line]:
             yield piece
             start = index + 1
     yield from _peel(pieces[start:])
-
-
-_SINGLE = Kind.LONE, Kind.ORDERED
 
 
 def _peel(pieces: list[Piece]) -> list[Piece | _Line]:
@@ -198,8 +198,9 @@ class _Line:
         pairs = partners(self._pieces)
         for index, piece in enumerate(self._pieces):
             if isinstance(piece, str):
-                for is_lookalike, text in enumerate(_STAND_IN.split(piece)):
-                    yield self._add([text], []) if is_lookalike % 2 else _on_one_line(text)
+                # Text that looks like a stand-in gets one of its own.
+                for place, text in enumerate(_STAND_IN.split(piece)):
+                    yield self._add([text], []) if place % 2 else _on_one_line(text)
             elif index not in pairs:
                 yield self._add([piece], [])
             elif piece.kind is Kind.CLOSE:

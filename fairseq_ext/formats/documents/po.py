@@ -36,7 +36,7 @@ class Catalogue(Document):
         ]
 
     def _check_entries(self, text: str) -> None:
-        """The parser accepts an entry with no translation, and drops it if it is the last."""
+        """Refuses an entry with no `msgstr`. The parser would accept it, or drop a last one."""
         unfinished = re.search(r'^msgid .*+(\n\s*(msgid_plural )?".*+)*+(?!\s*msgstr)', text, re.M)
         if unfinished:
             number = text.count("\n", 0, unfinished.start()) + 1

@@ -11,9 +11,8 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.documents.base import Document, declaring_utf8, is_right_to_left, line_end
 from fairseq_ext.formats.documents.messages import message_pieces, needs_label
 from fairseq_ext.formats.documents.passages import Kind, Piece, Tag, partners
-from fairseq_ext.formats.markup import XML_SPACE, Element, local_name, parse_xml
+from fairseq_ext.formats.markup import XML_LANG, XML_SPACE, Element, local_name, parse_xml
 
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 #: Empty elements that stand for the two ends of some formatting.
 _ENDS = {
     **dict.fromkeys(["bpt", "bx", "sc", "sm"], Kind.OPEN),
@@ -95,7 +94,7 @@ class Xliff(Document):
             ]
 
     def _segments(self, unit: Element) -> list[Segment]:
-        """A unit is one segment, unless its source and target are both marked as several."""
+        """The segments of a unit: one, unless its source and target are both marked as several."""
         source, target = self._source(unit), unit.find(self._namespace + "target")
         if self._is_version_2:
             return [Segment(source, target, unit, unit)]
@@ -122,8 +121,8 @@ class Xliff(Document):
             segment.target[:], segment.target.text = [], None
             _fill(segment.target, passage.translation)
             whole = segment.unit.find(self._namespace + "target")
-            if _LANGUAGE in whole.attrib:
-                whole.set(_LANGUAGE, language)
+            if XML_LANG in whole.attrib:
+                whole.set(XML_LANG, language)
             if self._is_version_2:
                 segment.unit.attrib.update({"state": "translated", "subState": _TO_REVIEW_2})
             else:
@@ -144,7 +143,7 @@ class Xliff(Document):
         return target
 
     def _serialise(self) -> bytes:
-        """The parser forgets the declaration and the line ends, so they come from the source."""
+        """Writes the tree with the source's declaration and line ends, which lxml forgets."""
         tree = self._root.getroottree()
         source = self.content.decode(self.mark_encoding, "replace").removeprefix("\ufeff")
         declaration, space = _PROLOGUE.match(source).groups("")  # type: ignore[union-attr]
@@ -175,7 +174,10 @@ def _is_translatable(unit: Element) -> bool:
 
 
 def _pieces(source: Element) -> list[Piece]:
-    """A tag's value is white space, an element to copy, or the start or end of one to fill."""
+    """The content of a source as pieces.
+
+    A tag's value is white space, an element to copy, or the start or end of one to fill.
+    """
     pieces = list(_flatten(source))
     pairs = partners(pieces)
     for index, piece in enumerate(pieces):
