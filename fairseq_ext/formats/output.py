@@ -1,10 +1,12 @@
-"""Writes large text files, gzipped on request, and keeps outputs off their own inputs."""
+"""Writes users' output files, gzipped on request, and keeps outputs off their own inputs."""
 
 import gzip
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import is_gzip
@@ -14,13 +16,26 @@ _COMPRESSION = 4  # three times as fast as the default, and nearly as small
 
 
 @contextmanager
+def writing_bytes(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for writing. It appears once it is whole.
+
+    A file that it replaces passes on its permissions, and a link to that file stays a link.
+    """
+    is_rewritten = path.is_file()
+    with replacing(path.resolve() if is_rewritten else path) as partial, partial.open("wb") as file:
+        if is_rewritten:
+            shutil.copymode(path, partial)
+        yield file
+
+
+@contextmanager
 def writing_text(path: Path) -> Iterator[TextIOWrapper]:
-    """Open a text file for writing. It appears once it is whole.
+    """Open a text file for writing, as `writing_bytes` does.
 
     It is gzipped if its name ends in `.gz`, with no date inside, so that the same text gives the
     same bytes.
     """
-    with replacing(path) as partial, partial.open("wb") as file:
+    with writing_bytes(path) as file:
         stream = gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) if is_gzip(path) else file
         with TextIOWrapper(stream, "utf-8", newline="\n") as text:
             yield text

@@ -117,7 +117,7 @@ def _translate_files(translator: Translator, outputs: dict[Path, Path], args: Na
     from tqdm import tqdm
 
     from fairseq_ext.formats.documents.reading import load_document
-    from fairseq_ext.storage import replacing
+    from fairseq_ext.formats.output import writing_bytes
 
     # All are read first, so that a bad file stops the command before it has written any.
     documents = {
@@ -129,8 +129,7 @@ def _translate_files(translator: Translator, outputs: dict[Path, Path], args: Na
         document = documents.pop(output)
         total = len(document.lines)
         with (
-            replacing(output) as partial,
-            partial.open("wb") as file,
+            writing_bytes(output) as file,
             tqdm(desc=path.name, total=total, unit=" lines", leave=False, disable=None) as progress,
         ):
             translations = []
