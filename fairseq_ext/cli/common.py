@@ -12,11 +12,24 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import find_encoding, stream_lines
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+_LARGEST_SEED = (1 << 31) - 1
 
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def percentage(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 100:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to 100")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    if not text.isdecimal() or int(text) > _LARGEST_SEED:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {_LARGEST_SEED}")
     return int(text)
 
 
@@ -41,6 +54,10 @@ def add_encoding(parser: ArgumentParser) -> None:
         default="utf-8",
         help="of the input, such as gb18030, windows-874 or utf-16 (default: utf-8)",
     )
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=seed, default=1, metavar="N", help="(default: 1)")
 
 
 def add_splits(parser: ArgumentParser, per_side_encoding: bool = False) -> None:

@@ -1,6 +1,6 @@
 """Arguments that several steps of `smt` share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from pathlib import Path
 
 
@@ -19,12 +19,3 @@ def add_data(parser: ArgumentParser) -> None:
 
 def add_config(parser: ArgumentParser) -> None:
     add_path(parser, "--config", "INI", "a moses.ini; its paths start from its own folder")
-
-
-def add_seed(parser: ArgumentParser) -> None:
-    def seed(text: str) -> int:
-        if not text.isdecimal() or int(text) >= 1 << 31:
-            raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {(1 << 31) - 1}")
-        return int(text)
-
-    parser.add_argument("--seed", type=seed, default=1, metavar="N", help="(default: 1)")

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, check_output, positive
-from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path, add_seed
+from fairseq_ext.cli.common import add_encoding, add_seed, check_output, positive
+from fairseq_ext.cli.smt_arguments import add_data, add_pairs, add_path
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.output import protect_inputs
 from fairseq_ext.phrase_based.orientations import MODELS

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import check_output, positive
-from fairseq_ext.cli.smt_arguments import add_path, add_seed
+from fairseq_ext.cli.common import add_seed, check_output, positive
+from fairseq_ext.cli.smt_arguments import add_path
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.phrase_based.orientations import CLASSES, DIRECTIONS
 

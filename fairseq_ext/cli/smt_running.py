@@ -5,14 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, check_output, filter_lines, positive
-from fairseq_ext.cli.smt_arguments import (
-    add_config,
-    add_data,
-    add_pairs,
-    add_path,
-    add_seed,
-)
+from fairseq_ext.cli.common import add_encoding, add_seed, check_output, filter_lines, positive
+from fairseq_ext.cli.smt_arguments import add_config, add_data, add_pairs, add_path
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.output import writing_text
 

@@ -78,6 +78,18 @@ def test_a_path_that_reads_as_an_option_is_explained(refusal, words):
     assert refusal(*words).endswith(f"is a path, write ./{words[-1]}")
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        [*PREPARE, "--out", "x", "--percent", "150"],
+        ["qe", "train", "data", "--out", "x", "--seed", "9" * 30],
+        ["parser", "train", "trees", "--lang", "th", "--out", "x", "--seed", "9" * 30],
+    ],
+)
+def test_a_number_out_of_range_is_refused(refusal, words):
+    assert f"{words[-2]}: '{words[-1]}' is not a whole number from" in refusal(*words)
+
+
 def test_a_short_option_with_its_value_is_not_taken_for_a_path(refusal):
     assert "is a path" not in refusal("prepare", "-sen", "-tzh")
 

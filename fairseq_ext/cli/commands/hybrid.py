@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from fairseq_ext.cli.common import add_encoding, positive
-from fairseq_ext.cli.smt_arguments import add_data, add_path, add_seed
+from fairseq_ext.cli.common import add_encoding, add_seed, positive
+from fairseq_ext.cli.smt_arguments import add_data, add_path
 from fairseq_ext.formats.output import protect_inputs
 
 

@@ -7,7 +7,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import DEFAULT_ENCODER, add_encoding, filter_lines, positive, tell
+from fairseq_ext.cli.common import (
+    DEFAULT_ENCODER,
+    add_encoding,
+    add_seed,
+    filter_lines,
+    positive,
+    tell,
+)
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_lines
 from fairseq_ext.formats.output import protect_inputs
@@ -47,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument(
         "--map", type=Path, metavar="TEXT", help="learn a map to the treebank from this raw text"
     )
-    train.add_argument("--seed", type=int, default=1, help="(default: 1)")
+    add_seed(train)
     train.set_defaults(run=_train)
 
     parse = steps.add_parser("parse", help="raw text, a sentence a line, to CoNLL-U")

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_ext.cli.common import add_splits, positive, tell
+from fairseq_ext.cli.common import add_splits, percentage, positive, tell
 from fairseq_ext.corpus.settings import SPLITS, Settings
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.formats.output import protect_inputs
@@ -100,7 +100,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="keep pairs that don't seem to be translations, and go on if a file seems out of step",
     )
     cleaning.add_argument(
-        "--percent", type=positive, default=100, metavar="N", help="of the training pairs to keep"
+        "--percent", type=percentage, default=100, metavar="N", help="of the training pairs to keep"
     )
 
     trees = parser.add_argument_group("dependency trees of the source, for dependency_transformer")

@@ -5,7 +5,14 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from fairseq_ext.cli.common import DEFAULT_ENCODER, add_encoding, add_splits, positive, tell
+from fairseq_ext.cli.common import (
+    DEFAULT_ENCODER,
+    add_encoding,
+    add_seed,
+    add_splits,
+    positive,
+    tell,
+)
 from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import read_aligned
 from fairseq_ext.formats.output import protect_inputs
@@ -53,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--encoder", default=DEFAULT_ENCODER, help="(default: %(default)s)")
     train.add_argument("--layers", type=positive, default=9, metavar="N", help="of it (default: 9)")
     train.add_argument("--epochs", type=positive, default=1, metavar="N", help="(default: 1)")
-    train.add_argument("--seed", type=int, default=1, help="(default: 1)")
+    add_seed(train)
     train.set_defaults(run=_train)
 
     for step in (predict, features):

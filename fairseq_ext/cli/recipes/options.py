@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fairseq_ext.cli.arguments import CommandParser, add_cpu
-from fairseq_ext.cli.common import positive
+from fairseq_ext.cli.common import positive, seed
 from fairseq_ext.errors import InputError
 from fairseq_ext.training.flags import Flags
 
@@ -173,4 +173,4 @@ def _above_zero(text: str) -> str:
 def _seeds(text: str) -> list[int]:
     if not re.fullmatch(r"[0-9][0-9, ]*", text):
         raise ArgumentTypeError("takes numbers, such as --seeds 1 2 3")
-    return list(map(int, re.findall("[0-9]+", text)))
+    return list(map(seed, re.findall("[0-9]+", text)))
