@@ -16,7 +16,12 @@ def loading(what: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"can't load {what}: {' '.join(str(error).split())[:300]}") from error
+        raise InputError(f"can't load {what}: {in_brief(error)}") from error
+
+
+def in_brief(error: Exception) -> str:
+    """Put the start of a library's message on one line."""
+    return " ".join(str(error).split())[:300]
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

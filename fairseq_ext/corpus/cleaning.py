@@ -86,22 +86,21 @@ def draw_splits(sources: Keys, targets: Keys, splits: int, seed: int) -> list[Nu
     return [np.flatnonzero(np.isin(groups, chosen)) for chosen in drawn]
 
 
-def hold_out(pairs: Sequence[Pair], numbers: list[int], splits: int, seed: int) -> list[list[int]]:
-    """Do `draw_splits` for the pairs with these numbers, given as text."""
-    drawn = draw_splits(*_keys(pairs, numbers), splits, seed)
-    return [[numbers[place] for place in places] for places in drawn]
+def hold_out(pairs: Sequence[Pair], splits: int, seed: int) -> list[list[int]]:
+    """Do `draw_splits` for pairs that are given as text."""
+    return [list(map(int, numbers)) for numbers in draw_splits(*_keys(pairs), splits, seed)]
 
 
-def linked_groups(pairs: Sequence[Pair], numbers: list[int]) -> list[list[int]]:
-    """Group the pairs with these numbers so that two with a sentence in common are together."""
+def linked_groups(pairs: Sequence[Pair]) -> list[list[int]]:
+    """Group the pairs' numbers so that two pairs with a sentence in common are together."""
     groups: dict[int, list[int]] = {}
-    for number, group in zip(numbers, _group_numbers(*_keys(pairs, numbers)), strict=True):
+    for number, group in enumerate(_group_numbers(*_keys(pairs))):
         groups.setdefault(group, []).append(number)
     return list(groups.values())
 
 
-def _keys(pairs: Sequence[Pair], numbers: list[int]) -> tuple[Keys, Keys]:
-    sources, targets = (sentence_keys(pairs[n][side] for n in numbers) for side in (0, 1))
+def _keys(pairs: Sequence[Pair]) -> tuple[Keys, Keys]:
+    sources, targets = (sentence_keys(pair[side] for pair in pairs) for side in (0, 1))
     return sources, targets
 
 

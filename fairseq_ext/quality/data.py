@@ -115,7 +115,7 @@ def _draw_missing(splits: dict[str, list[Example]], seed: int) -> None:
     train = splits["train"]
     if missing := [name for name, split in splits.items() if not split]:
         texts = [pair_text(_best_pair(example)) for example in train]
-        drawn = cleaning.hold_out(texts, list(range(len(train))), len(missing), seed)
+        drawn = cleaning.hold_out(texts, len(missing), seed)
         for name, numbers in zip(missing, drawn, strict=True):
             splits[name] = [train[number] for number in numbers]
         splits["train"] = [train[n] for n in sorted(set(range(len(train))).difference(*drawn))]

@@ -107,7 +107,7 @@ def cross_fit(edited: list[Pair], translations: list[Words], others: list[Pair])
     will be.
     """
     texts = [pair_text(pair) for pair in edited]
-    groups = linked_groups(texts, list(range(len(texts))))
+    groups = linked_groups(texts)
     features = np.zeros((len(edited), COUNT))
     for fold in range(min(_FOLDS, len(groups))):
         held_out = [number for group in groups[fold::_FOLDS] for number in group]

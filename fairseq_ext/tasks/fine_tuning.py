@@ -7,7 +7,7 @@ from typing import Any
 from fairseq.tasks import register_task
 from torch import nn
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, in_brief
 from fairseq_ext.storage import check_folder
 from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.loading import WEIGHTS
@@ -89,5 +89,5 @@ class FineTuningTask(RehearsingTask):
         try:
             model.load_state_dict(read_checkpoint(parent / WEIGHTS)["model"])
         except RuntimeError as error:
-            reason = " ".join(str(error).split())[:300]
+            reason = in_brief(error)
             raise InputError(f"these flags don't build the model in {parent}: {reason}") from None

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from omegaconf import OmegaConf
 
-from fairseq_ext.errors import InputError
+from fairseq_ext.errors import InputError, in_brief
 from fairseq_ext.tasks.checkpoints import read_checkpoint
 from fairseq_ext.tasks.dependency_translation import DependencyTranslationTask
 from fairseq_ext.tasks.dual_translation import DualTranslationTask
@@ -53,8 +53,7 @@ def build_model(
         task.load_state_dict(state.get("task_state", {}))
         model.load_state_dict(state["model"])
     except (AssertionError, RuntimeError) as error:
-        reason = " ".join(str(error).split())[:300]
-        raise InputError(f"{path} doesn't fit {task.cfg.data}: {reason}") from None
+        raise InputError(f"{path} doesn't fit {task.cfg.data}: {in_brief(error)}") from None
     return model
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 
-from fairseq_ext.formats.documents.reading import SUFFIXES, read_document
+from fairseq_ext.formats.documents.reading import read_document
 from fairseq_ext.text.languages import Language
-
-__all__ = ["SUFFIXES", "read_document", "translate_document"]
 
 
 def translate_document(
@@ -15,7 +13,7 @@ def translate_document(
     languages: tuple[Language, Language],
     encoding: str = "utf-8",
 ) -> bytes:
-    """The translation of a file whose `name` ends in one of `SUFFIXES`.
+    """Translate the content of a file, whose format the suffix of its `name` gives.
 
     `translate` is called once, with lines whose markup is `<g id="1">…</g>` and `<x id="2"/>`.
     `encoding` is that of a text file with no byte-order mark; its translation is in UTF-8.
