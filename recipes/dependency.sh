@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compares a plain Transformer with parent-scaled attention, with its dependency-distance
-# penalty (Zhang Hongtao et al.) in both orders of weights, and with random trees.
+# penalty (Zhang Hongtao et al.) in both orders of weights, with learnt biases for kinship, and
+# with random trees.
 #
 # Say where the trees come from:
 #   --treebank FILE...    CoNLL-U to train a parser on, in the source language or in English
@@ -10,8 +11,8 @@
 # For training the parser:
 #   --encoder NAME        a hub name or a folder
 #   --map TEXT            raw source text, from which to learn a map to the treebank
-# To train only some of the systems that are compared with the plain one:
-#   --systems parent-scaled|far|near|random...
+# To choose the systems that are compared with the plain one (default: all but the last):
+#   --systems parent-scaled|far|near|random|kinship|random-kinship...
 # For the paper's other tables:
 #   --sweep layers|lambdas|sizes
 
@@ -19,10 +20,10 @@ source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 at_most_one --treebank --parser --stanza
 at_most_one --systems --sweep
-given --systems || systems=(parent-scaled far near random)
+given --systems || systems=(parent-scaled far near random kinship)
 sets_itself --dependency-lambdas
 [[ $sweep != sizes ]] || sets_itself --percent
-# The plain Transformer would refuse the user's flags for the trees.
+# The other architectures would refuse the user's flags for the penalty.
 ask take_flags tree_flags '--dependency-*' --parent-ignoring
 
 near=0.15,0.20,0.65 far=0.65,0.20,0.15
@@ -63,8 +64,9 @@ system() {
   done
 }
 
-# plain NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
+# plain NAME DIR, kinship NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
 plain() { system "$1" "$2" --arch lowres_transformer; }
+kinship() { system "$1" "$2" --arch kinship_transformer; }
 with_trees() {
   system "$1" "$2" --arch dependency_transformer "${tree_flags[@]}" --dependency-lambdas "${@:3}"
 }
@@ -94,11 +96,11 @@ case $sweep in
     if builds parent-scaled; then with_trees "parent-scaled" parent-scaled 1,0,0; fi
     if builds far; then with_trees "penalised, λ = $far" far "$far"; fi
     if builds near; then with_trees "penalised, λ = $near" near "$near"; fi
-    if builds random; then
-      use "$out/random/data" --random-trees
-      role=(--control)
-      with_trees "random trees, λ = $near" random "$near"
-    fi ;;
+    if builds kinship; then kinship "kinship biases" kinship; fi
+    if builds random || builds random-kinship; then use "$out/random/data" --random-trees; fi
+    role=(--control)
+    if builds random; then with_trees "random trees, λ = $near" random "$near"; fi
+    if builds random-kinship; then kinship "random trees, kinship biases" random-kinship; fi ;;
   layers)
     for ((layer = 1; layer <= layers; layer++)); do
       with_trees "layer $layer, λ = $far" "layer-$layer" "$far" --dependency-layers "$layer"

@@ -1,6 +1,6 @@
-"""Weights for attention scores from a dependency tree (Zhang, Wen and Wang, after
-Bugliarello and Okazaki, 2020).
+"""What a dependency tree says of each pair of positions: their kinship, and their weight D.
 
+D is that of Zhang, Wen and Wang, after Bugliarello and Okazaki (2020).
 For position t, let a be the head of its word, p the mean position of a's pieces, and l the
 number of edges between a and the word at position j:
 
@@ -9,6 +9,7 @@ number of edges between a and the word at position j:
 
 import math
 from collections.abc import Sequence
+from enum import IntEnum
 
 import torch
 from torch import Tensor
@@ -50,20 +51,53 @@ def check_settings(variance: float, lambdas: Sequence[float]) -> None:
 def batch_weights(links: Tensor, variance: float, lambdas: Sequence[float]) -> Tensor:
     """Compute D, `batch × length × length`, from `batch × length × 2` links (`text.trees`)."""
     positions = torch.arange(links.size(1), device=links.device)
-    # A word goes by the position of its first piece.
-    word, parent = (links + positions[:, None]).unbind(2)
-    grandparent = parent.gather(1, parent)
+    word, parent, grandparent = _line_of_descent(links)
     above = grandparent.gather(1, parent)
-
-    def same(of_t: Tensor, of_j: Tensor) -> Tensor:
-        return of_t[:, :, None] == of_j[:, None]
-
-    is_head = same(parent, word)
-    within_one = is_head | same(grandparent, word) | same(parent, parent)
+    is_head = _same(parent, word)
+    within_one = is_head | _same(grandparent, word) | _same(parent, parent)
     within_two = (
-        within_one | same(above, word) | same(grandparent, parent) | same(parent, grandparent)
+        within_one | _same(above, word) | _same(grandparent, parent) | _same(parent, grandparent)
     )
     centre = parent + (is_head.sum(2) - 1) / 2
     exponent = (positions - centre[..., None]).square() / (-2 * variance)
     density = exponent.clamp(min=_SMALLEST_EXPONENT).exp() / math.sqrt(2 * math.pi * variance)
     return density * (lambdas[0] + lambdas[1] * within_two + lambdas[2] * within_one)
+
+
+class Kinship(IntEnum):
+    """What one word is to another. The root is its own head, so the first that holds counts."""
+
+    HEAD = 0
+    CHILD = 1
+    SELF = 2
+    SIBLING = 3
+    GRANDPARENT = 4
+    GRANDCHILD = 5
+    OTHER = 6
+
+
+def kinships(links: Tensor) -> Tensor:
+    """Say what the word at position j is to the word at position t, as `batch × t × j`."""
+    word, parent, grandparent = _line_of_descent(links)
+    matches = {
+        Kinship.HEAD: (parent, word),
+        Kinship.CHILD: (word, parent),
+        Kinship.SELF: (word, word),
+        Kinship.SIBLING: (parent, parent),
+        Kinship.GRANDPARENT: (grandparent, word),
+        Kinship.GRANDCHILD: (word, grandparent),
+    }
+    kinds = word.new_full((*word.shape, word.size(1)), Kinship.OTHER)
+    for kind, pair in reversed(matches.items()):
+        kinds.masked_fill_(_same(*pair), kind)
+    return kinds
+
+
+def _line_of_descent(links: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Find each piece's word, its head and that word's head, each by where its first piece is."""
+    word, parent = (links + torch.arange(links.size(1), device=links.device)[:, None]).unbind(2)
+    return word, parent, parent.gather(1, parent)
+
+
+def _same(of_t: Tensor, of_j: Tensor) -> Tensor:
+    return of_t[:, :, None] == of_j[:, None]

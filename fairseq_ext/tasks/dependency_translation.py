@@ -13,7 +13,7 @@ from torch import nn
 
 from fairseq_ext.data.trees import WithTrees, lay_out
 from fairseq_ext.errors import InputError
-from fairseq_ext.models.dependency_transformer import DependencyTransformer
+from fairseq_ext.models.tree_reader import TreeReader
 from fairseq_ext.parsing import sources
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
@@ -25,14 +25,14 @@ from fairseq_ext.text.trees import TreeSource, links_file, parse_pieces
 
 @register_task("dependency_translation", dataclass=LowResourceTranslationConfig)
 class DependencyTranslationTask(LowResourceTranslationTask):
-    """Adds trees to batches for `dependency_transformer`. Other models get its parent's batches."""
+    """Adds trees to batches for a `TreeReader`. Other models get its parent's batches."""
 
     supplies_trees = True
     _uses_trees = False
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         model = super().build_model(cfg, from_checkpoint)
-        self._uses_trees |= isinstance(model, DependencyTransformer)
+        self._uses_trees |= isinstance(model, TreeReader)
         return model
 
     def load_dataset(

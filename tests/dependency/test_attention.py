@@ -12,10 +12,13 @@ from scipy.sparse.csgraph import shortest_path
 from torch.testing import assert_close
 
 from fairseq_ext import InputError, dependency_weights
+from fairseq_ext.modules.dependency import Kinship, kinships
+from fairseq_ext.text.trees import piece_links
 
 CASES = json.loads((ROOT / "tests/cases/dependency-weights.json").read_text())
 SIZES = "--encoder-layers 2 --decoder-layers 1 --encoder-embed-dim 16 --encoder-ffn-embed-dim 24"
 MODEL = f"dependency_transformer {SIZES} --task dependency_translation"
+KINSHIP = f"kinship_transformer {SIZES} --task dependency_translation"
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +70,15 @@ def test_it_has_the_parameters_of_the_plain_transformer(with_trees):
     assert_close(dict(ours.named_parameters()), dict(plain.named_parameters()))
 
 
-@pytest.mark.parametrize("heads", [1, 2, 3, 4])
-def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees, heads, tmp_path):
-    flags = f"{MODEL} --dependency-heads {heads} --dependency-layers 1,2 --parent-ignoring 0.5"
+@pytest.mark.parametrize(
+    "flags",
+    [
+        f"{MODEL} --dependency-heads {heads} --dependency-layers 1,2 --parent-ignoring 0.5"
+        for heads in (1, 2, 3, 4)
+    ]
+    + [f"{KINSHIP} --encoder-attention-heads {heads}" for heads in (1, 4)],
+)
+def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees, flags, tmp_path):
     task, model, *_ = build(with_trees, flags)
     torch.save(model.state_dict(), tmp_path / "weights.pt")
     alone = [model.eval()(**batch(task, [number])["net_input"])[0][0] for number in range(8)]
@@ -83,8 +92,9 @@ def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees,
             assert_close(found[: len(alone[number])], alone[number])
 
 
-def test_changing_the_tree_changes_the_output(with_trees):
-    task, model, *_ = build(with_trees, MODEL)
+@pytest.mark.parametrize("flags", [MODEL, KINSHIP])
+def test_changing_the_tree_changes_the_output(with_trees, flags):
+    task, model, *_ = build(with_trees, flags)
     inputs = batch(task)["net_input"]
     flat = inputs | {"src_trees": torch.zeros_like(inputs["src_trees"])}
     assert (model.eval()(**inputs)[0] - model(**flat)[0]).abs().amax((1, 2)).min() > 1e-3
@@ -97,6 +107,35 @@ def test_ignoring_every_parent_gives_the_plain_transformer(with_trees):
     found = model.train()(**inputs)[0]
     del inputs["src_trees"]
     assert_close(found, plain.train()(**inputs)[0])
+
+
+def test_kinships_of_a_worked_example():
+    # "the old cat-s eat fish": "cats" has two pieces, and the sentence's end is a tree of its own.
+    links = torch.from_numpy(piece_links([3, 3, 4, 0, 4], [1, 1, 2, 1, 1]))
+    found = [
+        " ".join(Kinship(kind).name for kind in row) for row in kinships(links[None])[0].tolist()
+    ]
+    assert found == [
+        "SELF SIBLING HEAD HEAD GRANDPARENT OTHER OTHER",
+        "SIBLING SELF HEAD HEAD GRANDPARENT OTHER OTHER",
+        "CHILD CHILD SELF SELF HEAD SIBLING OTHER",
+        "CHILD CHILD SELF SELF HEAD SIBLING OTHER",
+        "GRANDCHILD GRANDCHILD CHILD CHILD HEAD CHILD OTHER",
+        "OTHER OTHER SIBLING SIBLING HEAD SELF OTHER",
+        "OTHER OTHER OTHER OTHER OTHER OTHER HEAD",
+    ]
+
+
+def test_kinship_biases_of_zero_give_the_plain_transformer_and_are_learnt(with_trees):
+    task, model, *_ = build(with_trees, KINSHIP)
+    plain = build(with_trees, f"lowres_transformer {SIZES}")[1]
+    biases = torch.nn.init.zeros_(model.encoder.kinship_biases)
+    inputs = batch(task)["net_input"]
+    found = model.eval()(**inputs)[0]
+    del inputs["src_trees"]
+    assert_close(found, plain.eval()(**inputs)[0])
+    found.square().sum().backward()
+    assert biases.shape == (2, 7, 2) and biases.grad.ne(0).all()
 
 
 @pytest.mark.parametrize(

@@ -135,10 +135,10 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     options = "--parser", parser, "--out", out, "--updates", 150, "--merges", 30
     run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
     table = (out / "results.md").read_text()
-    assert table.count(", p = ") == 8
-    assert "random trees" in table
+    assert table.count(", p = ") == 10
+    assert "random trees" in table and "kinship biases" in table
     report = (out / "report.html").read_text()
-    assert (report.count("attention to the source"), report.count("weights, D")) == (5, 4)
+    assert (report.count("attention to the source"), report.count("weights, D")) == (6, 4)
 
     checkpoint = out / "near/checkpoints/checkpoint_best.pt"
     cli("export", checkpoint, "--data", out / "data", "--lenpen=1.5", "--out", tmp_path / "model")
