@@ -30,9 +30,10 @@ def main() -> None:
     for line, own, review in zip(translations, map(str.split, tags), reviews, strict=True):
         tokens = [token.span() for token in re.finditer(r"\S+", line)]
         doubts = [(doubt["start"], doubt["end"]) for doubt in review["check"]]
-        marked += [any(a < end and start < b for a, b in doubts) for start, end in tokens]
         has_gaps = len(own) > len(tokens)
-        word_tags += own[1::2] if has_gaps else own
+        for (start, end), tag in zip(tokens, own[1::2] if has_gaps else own, strict=True):
+            marked.append(any(a < end and start < b for a, b in doubts))
+            word_tags.append(tag)
         gap_tags += own[::2] if has_gaps else []
     report("words", word_tags, marked)
     if gap_tags:

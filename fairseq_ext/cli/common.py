@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterable
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
@@ -12,7 +13,6 @@ from fairseq_ext.errors import InputError
 from fairseq_ext.formats.lines import find_encoding, stream_lines
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
-_LARGEST_SEED = (1 << 31) - 1
 
 
 def positive(text: str) -> int:
@@ -21,16 +21,14 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def percentage(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 100:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to 100")
+def _whole_number(least: int, most: int, text: str) -> int:
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
     return int(text)
 
 
-def seed(text: str) -> int:
-    if not text.isdecimal() or int(text) > _LARGEST_SEED:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {_LARGEST_SEED}")
-    return int(text)
+percentage = partial(_whole_number, 1, 100)
+seed = partial(_whole_number, 0, (1 << 31) - 1)
 
 
 def finite(text: str) -> float:
@@ -56,8 +54,8 @@ def add_encoding(parser: ArgumentParser) -> None:
     )
 
 
-def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument("--seed", type=seed, default=1, metavar="N", help="(default: 1)")
+def add_seed(parser: ArgumentParser, purpose: str = "") -> None:
+    parser.add_argument("--seed", type=seed, default=1, metavar="N", help=f"{purpose}(default: 1)")
 
 
 def add_splits(parser: ArgumentParser, per_side_encoding: bool = False) -> None:
@@ -87,7 +85,7 @@ def add_splits(parser: ArgumentParser, per_side_encoding: bool = False) -> None:
         )
     else:
         add_encoding(parser)
-    parser.add_argument("--seed", type=int, default=1, help="for drawing splits (default: 1)")
+    add_seed(parser, "for drawing splits ")
     allow_overriding(parser)
 
 

@@ -98,6 +98,11 @@ class Token:
     attributes: dict[str, str] = field(default_factory=dict)
     raw: str = ""
 
+    @property
+    def is_content_type(self) -> bool:
+        field_name = self.attributes.get("http-equiv", "")
+        return self.name == "meta" and field_name.lower() == "content-type"
+
 
 class _Tokeniser(HTMLParser):
     def __init__(self, text: str) -> None:
@@ -204,7 +209,7 @@ class Elements:
         if token.name == "meta" and "charset" in given:
             if given["charset"].lower() != "utf-8":
                 changes["charset"] = "utf-8"
-        elif token.name == "meta" and given.get("http-equiv", "").lower() == "content-type":
+        elif token.is_content_type:
             content = re.sub(r"(?i)(?<=charset=)(?!utf-8)[\w-]+", "utf-8", given.get("content", ""))
             if content != given.get("content"):
                 changes["content"] = escape(content)
@@ -327,8 +332,6 @@ def _with_charset(text: str) -> str:
 
 
 def _declares_charset(token: Token) -> bool:
-    given = token.attributes
-    is_content_type = given.get("http-equiv", "").lower() == "content-type"
-    return token.name == "meta" and (
-        "charset" in given or (is_content_type and "charset" in given.get("content", "").lower())
-    )
+    if token.is_content_type and "charset" in token.attributes.get("content", "").lower():
+        return True
+    return token.name == "meta" and "charset" in token.attributes
