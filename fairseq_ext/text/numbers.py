@@ -43,6 +43,8 @@ class Numerals:
     script: str = ""
     #: Words for large powers of ten that follow a figure in writing, the largest first.
     written_scales: tuple[str, ...] = ()
+    #: Words that may or may not be scales, such as the "m" of million and of metre.
+    doubtful_scales: tuple[str, ...] = ()
     #: Words such as "and" or "point", which make a number that we don't try to read.
     links: tuple[str, ...] = ()
     #: The words between the two ends of a range.
@@ -107,9 +109,10 @@ class Numerals:
         return self._any_scale.search(text) is not None
 
     def may_have_scale(self, text: str) -> bool:
-        """Whether a text has a scale word, or is in a script whose number words we don't know."""
+        """Whether a text has a word that may be a scale, or has a script that we can't read."""
         is_readable = self.script and regex.search(rf"\p{{{self.script}}}", text)
-        return not is_readable or self.has_scale(text)
+        is_doubtful = regex.search(self._any_of(list(self.doubtful_scales)), text)
+        return not is_readable or bool(is_doubtful) or self.has_scale(text)
 
     def spelt_out(self, text: str) -> Iterator[tuple[int, int]]:
         """Find large round numbers in words, such as `three million`."""

@@ -223,10 +223,15 @@ def repaired(source, target, line, written):
     [
         ("fr", "en", "137 millions de gens.", "{0} million people.", "137 million people."),
         ("mn", "zh", "137 ᠲᠦᠮᠡᠨ ᠬᠦᠮᠦᠨ᠃", "{0}万人。", "137万人。"),
+        ("mn", "zh", "137 түмэн хүн.", "{0}万人。", "137万人。"),
+        ("mn", "zh", "137 их наяд төгрөг.", "{0}万图格里克。", "137万亿图格里克。"),
+        ("en", "zh", "Some 13.7 bn people.", "约{0}亿人。", "约137亿人。"),
+        ("en", "zh", "Some 137 lakh people.", "约{0}人。", "约1370万人。"),
+        ("en", "de", "Some 137 m people.", "Etwa {0} Millionen.", "Etwa 137 Millionen."),
         ("mn", "zh", "137 хүн.", "{0}万人。", "137人。"),
     ],
 )
-def test_a_scale_word_stays_if_we_cannot_read_the_sources(source, target, line, written, expected):
+def test_a_number_keeps_the_scale_that_its_source_may_have(source, target, line, written, expected):
     assert repaired(source, target, line, written) == expected
 
 

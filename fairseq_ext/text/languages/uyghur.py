@@ -48,6 +48,7 @@ class Uyghur(Language):
         ),
         script="Arabic",
         written_scales=("تىرىليون", "مىليارد", "مىليون"),
+        doubtful_scales=("تۈمەن", "تىرىللىيون", "ترىليون", "مىللىيون"),
         false_friends="يۈز(?: بەر| بېر|[ىلد])|ئۈچۈن|بىرا|بىرل",  # "happen", "face", "for"
         suffixes=True,
         decimal_marks=".",
