@@ -55,7 +55,7 @@ def train_svr(features: Features, labels: list[float], folder: Path, seed: int) 
     """Fit the SVR and write its weights. Return the settings that cross-validation chose."""
     from sklearn import model_selection, svm
 
-    order = np.random.default_rng(abs(seed)).permutation(len(labels))[:_MOST_EXAMPLES]
+    order = np.random.default_rng(seed).permutation(len(labels))[:_MOST_EXAMPLES]
     mean, whitening = features.mean(0), whitening_matrix(features)
     x, y = (features[order] - mean) @ whitening, np.array(labels)[order]
     search = model_selection.GridSearchCV(

@@ -55,6 +55,7 @@ FORMS = {
     "ALL QUOTED.CSV": spreadsheet(PAIRS, quoting=csv.QUOTE_ALL),
     "semicolons.csv": spreadsheet(PAIRS, delimiter=";"),
     "excel hint.csv": "sep=;\n" + spreadsheet(PAIRS, delimiter=";"),
+    "excel bars.csv": "sep=|\n" + spreadsheet(PAIRS, delimiter="|", quoting=csv.QUOTE_ALL),
     "header.csv": spreadsheet([("id", "ZH-CN", "en"), *(("1", zh, en) for en, zh in PAIRS)]),
     "ids.csv": spreadsheet(
         [("en_id", "en", "zh_id", "zh"), *(("1", en, "2", zh) for en, zh in PAIRS)]

@@ -26,7 +26,10 @@ def read(path: Path, request: Request) -> list[Part]:
     top = head(filter(str.strip, lines()))
     declared = _EXCEL_HINT.fullmatch(top[0]) if top else None
     separator = declared[1] if declared else _find_separator(path, top, request)
-    quoted = _tabs_use_quoting(top, lines()) if separator == "\t" else "|" not in separator
+    if separator == "\t":
+        quoted = _tabs_use_quoting(top, lines())
+    else:  # Only a spreadsheet puts quotes round cells that bars separate.
+        quoted = bool(declared) or "|" not in separator
 
     def rows() -> Iterator[Row]:
         text = ("" if line == declared[0] else line for line in lines()) if declared else lines()
