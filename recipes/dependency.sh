@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compares a plain Transformer with parent-scaled attention, with its dependency-distance
-# penalty (Zhang Hongtao et al.) in both orders of weights, with learnt biases for kinship, and
-# with random trees.
+# penalty (Zhang Hongtao et al.) in both orders of weights, with a head that the trees supervise,
+# and with random trees.
 #
 # Say where the trees come from:
 #   --treebank FILE...    CoNLL-U to train a parser on, in the source language or in English
@@ -12,7 +12,7 @@
 #   --encoder NAME        a hub name or a folder
 #   --map TEXT            raw source text, from which to learn a map to the treebank
 # To choose the systems that are compared with the plain one (default: all but the last):
-#   --systems parent-scaled|far|near|random|kinship|random-kinship...
+#   --systems parent-scaled|far|near|random|supervised|random-supervised...
 # For the paper's other tables:
 #   --sweep layers|lambdas|sizes
 
@@ -20,11 +20,12 @@ source "$(dirname "$0")/_common.sh"
 read_options corpus.sh
 at_most_one --treebank --parser --stanza
 at_most_one --systems --sweep
-given --systems || systems=(parent-scaled far near random kinship)
+given --systems || systems=(parent-scaled far near random supervised)
 sets_itself --dependency-lambdas
 [[ $sweep != sizes ]] || sets_itself --percent
-# The other architectures would refuse the user's flags for the penalty.
+# The other systems would refuse the user's flags for the penalty and for supervision.
 ask take_flags tree_flags '--dependency-*' --parent-ignoring
+ask take_flags supervision --supervision
 
 near=0.15,0.20,0.65 far=0.65,0.20,0.15
 transformer=(--share-decoder-input-output-embed --criterion fused_cross_entropy)
@@ -64,9 +65,12 @@ system() {
   done
 }
 
-# plain NAME DIR, kinship NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
+# plain NAME DIR, supervised NAME DIR, and with_trees NAME DIR LAMBDAS FLAG...
 plain() { system "$1" "$2" --arch lowres_transformer; }
-kinship() { system "$1" "$2" --arch kinship_transformer; }
+supervised() {
+  local transformer=("${transformer[@]}" --criterion supervised_head "${supervision[@]}")
+  plain "$1" "$2"
+}
 with_trees() {
   system "$1" "$2" --arch dependency_transformer "${tree_flags[@]}" --dependency-lambdas "${@:3}"
 }
@@ -96,11 +100,13 @@ case $sweep in
     if builds parent-scaled; then with_trees "parent-scaled" parent-scaled 1,0,0; fi
     if builds far; then with_trees "penalised, λ = $far" far "$far"; fi
     if builds near; then with_trees "penalised, λ = $near" near "$near"; fi
-    if builds kinship; then kinship "kinship biases" kinship; fi
-    if builds random || builds random-kinship; then use "$out/random/data" --random-trees; fi
+    if builds supervised; then supervised "supervised head" supervised; fi
+    if builds random || builds random-supervised; then use "$out/random/data" --random-trees; fi
     role=(--control)
     if builds random; then with_trees "random trees, λ = $near" random "$near"; fi
-    if builds random-kinship; then kinship "random trees, kinship biases" random-kinship; fi ;;
+    if builds random-supervised; then
+      supervised "random trees, supervised head" random-supervised
+    fi ;;
   layers)
     for ((layer = 1; layer <= layers; layer++)); do
       with_trees "layer $layer, λ = $far" "layer-$layer" "$far" --dependency-layers "$layer"

@@ -13,8 +13,9 @@ def build(data, flags):
     task = tasks.setup_task(cfg.task)
     torch.manual_seed(0)
     model = task.build_model(cfg.model)
+    criterion = task.build_criterion(cfg.criterion)
     task.load_dataset("valid")
-    return task, model, task.build_criterion(cfg.criterion), cfg
+    return task, model, criterion, cfg
 
 
 def batch(task, numbers=range(12)):

@@ -4,20 +4,19 @@ It has exactly the parameters of `lowres_transformer`.
 """
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import Any, Self
 
 import torch
 from fairseq.data import Dictionary
 from fairseq.models import register_model, register_model_architecture
 from fairseq.models.transformer import TransformerConfig
+from fairseq.tasks import FairseqTask
 from torch import Tensor, nn
 
 from fairseq_ext.errors import InputError
 from fairseq_ext.models import lowres_transformer
-from fairseq_ext.models.tree_reader import TreeReader, padded_links
 from fairseq_ext.modules.dependency import DEFAULT_LAMBDAS, batch_weights, check_settings
 from fairseq_ext.modules.packing import Packing
-from fairseq_ext.modules.transformer import ScoreChange
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "dependency_layers": ("1", "encoder layers that use the tree, from 1, such as 1,2"),
@@ -60,19 +59,20 @@ class Encoder(lowres_transformer.Encoder):
         """Compute the matrix D of `modules.dependency`, as `batch × length × length`."""
         return batch_weights(links, self._variance, self._lambdas)
 
-    def score_changes(self, packing: Packing, **inputs: Tensor) -> dict[int, ScoreChange]:
-        weights = self.tree_weights(padded_links(packing, inputs["src_trees"]))
+    def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:
+        links = nn.functional.pad(inputs["src_trees"], (0, 0, 0, packing.width - packing.length))
+        weights = self.tree_weights(links)
         if self.training and self._ignoring:
             weights = weights.masked_fill(torch.rand_like(weights[..., :1]) < self._ignoring, 1)
         weights = weights[:, None]
         if self._heads < self._all_heads:
             plain = torch.arange(self._all_heads, device=weights.device) >= self._heads
             weights = torch.where(plain[:, None, None], 1, weights)
-        return {layer - 1: ScoreChange(factors=weights) for layer in self._layers}
+        return {layer - 1: weights for layer in self._layers}
 
 
 @register_model("dependency_transformer")
-class DependencyTransformer(TreeReader):
+class DependencyTransformer(lowres_transformer.LowResourceTransformer):
     @classmethod
     def add_args(cls, parser: ArgumentParser) -> None:
         super().add_args(parser)
@@ -81,8 +81,20 @@ class DependencyTransformer(TreeReader):
             parser.add_argument(flag, type=type(default), help=f"{meaning} (default: {default})")
 
     @classmethod
+    def build_model(cls, args: Namespace, task: FairseqTask) -> Self:
+        if not getattr(task, "supplies_trees", False):
+            raise InputError("dependency_transformer needs --task dependency_translation")
+        return super().build_model(args, task)
+
+    @classmethod
     def build_encoder(cls, args: Any, dictionary: Dictionary, embedding: nn.Embedding) -> Encoder:
         return Encoder(args, dictionary, embedding)
+
+    def forward(
+        self, src_tokens: Tensor, prev_output_tokens: Tensor, src_trees: Tensor, **unused: Any
+    ) -> tuple[Tensor, dict[str, Any]]:
+        encoded = self.encoder(src_tokens, src_trees=src_trees)
+        return self.decoder(prev_output_tokens, encoder_out=encoded)
 
 
 @register_model_architecture("dependency_transformer", "dependency_transformer")

@@ -24,7 +24,7 @@ from fairseq_ext.modules.dropout import Dropout
 from fairseq_ext.modules.packing import Layout, NewestTokens, Packing
 from fairseq_ext.modules.precision import product_dtype
 from fairseq_ext.modules.products import linear
-from fairseq_ext.modules.transformer import DecoderLayer, EncoderLayer, LayerShape, ScoreChange
+from fairseq_ext.modules.transformer import DecoderLayer, EncoderLayer, LayerShape
 
 _UNSUPPORTED = [
     "adaptive_softmax_cutoff",
@@ -82,13 +82,13 @@ class Encoder(TransformerEncoderBase):
     def forward(self, src_tokens: Tensor, **inputs: Any) -> Encoded:
         packing = Packing(src_tokens != self.padding_idx)
         x = _embed(self, src_tokens, packing)
-        changes = self.score_changes(packing, **inputs)
+        weights = self.score_weights(packing, **inputs)
         for index, layer in enumerate(self.layers):
-            x = layer(x, packing, changes.get(index, ScoreChange()))
+            x = layer(x, packing, weights.get(index))
         return Encoded(x if self.layer_norm is None else self.layer_norm(x), packing)
 
-    def score_changes(self, packing: Packing, **inputs: Tensor) -> dict[int, ScoreChange]:
-        """Return changes to the attention scores, by layer. A plain Transformer has none."""
+    def score_weights(self, packing: Packing, **inputs: Any) -> dict[int, Tensor]:
+        """Return factors for the attention scores, by layer. A plain Transformer has none."""
         return {}
 
     def reorder_encoder_out(self, encoded: Encoded, order: Tensor) -> Encoded:

@@ -1,6 +1,6 @@
-"""What a dependency tree says of each pair of positions: their kinship, and their weight D.
+"""Weights for attention scores from a dependency tree (Zhang, Wen and Wang, after
+Bugliarello and Okazaki, 2020).
 
-D is that of Zhang, Wen and Wang, after Bugliarello and Okazaki (2020).
 For position t, let a be the head of its word, p the mean position of a's pieces, and l the
 number of edges between a and the word at position j:
 
@@ -9,7 +9,6 @@ number of edges between a and the word at position j:
 
 import math
 from collections.abc import Sequence
-from enum import IntEnum
 
 import torch
 from torch import Tensor
@@ -51,12 +50,13 @@ def check_settings(variance: float, lambdas: Sequence[float]) -> None:
 def batch_weights(links: Tensor, variance: float, lambdas: Sequence[float]) -> Tensor:
     """Compute D, `batch × length × length`, from `batch × length × 2` links (`text.trees`)."""
     positions = torch.arange(links.size(1), device=links.device)
-    word, parent, grandparent = _line_of_descent(links)
+    word, parent = words_and_heads(links)
+    grandparent = parent.gather(1, parent)
     above = grandparent.gather(1, parent)
-    is_head = _same(parent, word)
-    within_one = is_head | _same(grandparent, word) | _same(parent, parent)
+    is_head = same(parent, word)
+    within_one = is_head | same(grandparent, word) | same(parent, parent)
     within_two = (
-        within_one | _same(above, word) | _same(grandparent, parent) | _same(parent, grandparent)
+        within_one | same(above, word) | same(grandparent, parent) | same(parent, grandparent)
     )
     centre = parent + (is_head.sum(2) - 1) / 2
     exponent = (positions - centre[..., None]).square() / (-2 * variance)
@@ -64,40 +64,17 @@ def batch_weights(links: Tensor, variance: float, lambdas: Sequence[float]) -> T
     return density * (lambdas[0] + lambdas[1] * within_two + lambdas[2] * within_one)
 
 
-class Kinship(IntEnum):
-    """What one word is to another. The root is its own head, so the first that holds counts."""
-
-    HEAD = 0
-    CHILD = 1
-    SELF = 2
-    SIBLING = 3
-    GRANDPARENT = 4
-    GRANDCHILD = 5
-    OTHER = 6
+def head_mask(links: Tensor) -> Tensor:
+    """Say whether position j is in the head of the word at position t, as `batch × t × j`."""
+    word, parent = words_and_heads(links)
+    return same(parent, word)
 
 
-def kinships(links: Tensor) -> Tensor:
-    """Say what the word at position j is to the word at position t, as `batch × t × j`."""
-    word, parent, grandparent = _line_of_descent(links)
-    matches = {
-        Kinship.HEAD: (parent, word),
-        Kinship.CHILD: (word, parent),
-        Kinship.SELF: (word, word),
-        Kinship.SIBLING: (parent, parent),
-        Kinship.GRANDPARENT: (grandparent, word),
-        Kinship.GRANDCHILD: (word, grandparent),
-    }
-    kinds = word.new_full((*word.shape, word.size(1)), Kinship.OTHER)
-    for kind, pair in reversed(matches.items()):
-        kinds.masked_fill_(_same(*pair), kind)
-    return kinds
+def words_and_heads(links: Tensor) -> tuple[Tensor, ...]:
+    """Find each piece's word and that word's head, each by the position of its first piece."""
+    return (links + torch.arange(links.size(1), device=links.device)[:, None]).unbind(2)
 
 
-def _line_of_descent(links: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Find each piece's word, its head and that word's head, each by where its first piece is."""
-    word, parent = (links + torch.arange(links.size(1), device=links.device)[:, None]).unbind(2)
-    return word, parent, parent.gather(1, parent)
-
-
-def _same(of_t: Tensor, of_j: Tensor) -> Tensor:
+def same(of_t: Tensor, of_j: Tensor) -> Tensor:
+    """Compare two `batch × length` tensors at each pair of positions."""
     return of_t[:, :, None] == of_j[:, None]

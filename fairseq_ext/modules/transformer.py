@@ -5,7 +5,6 @@ Parameters have fairseq's names, so weights move freely between its layers and t
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -64,23 +63,12 @@ class _Layer(nn.Module):
         return self._leave(x, self.fc2(self.activation_dropout(hidden)), self.final_layer_norm)
 
 
-class ScoreChange(NamedTuple):
-    """What multiplies a layer's attention scores and what is then added to them.
-
-    Each is `batch × heads × width × width`.
-    """
-
-    factors: Tensor | None = None
-    bias: Tensor | None = None
-
-
 class EncoderLayer(_Layer):
-    def forward(self, x: Tensor, packing: Packing, change: ScoreChange) -> Tensor:
-        """Encode `rows × C`."""
+    def forward(self, x: Tensor, packing: Packing, score_weights: Tensor | None = None) -> Tensor:
+        """Encode `rows × C`. `score_weights`, `batch × heads × width × width`, scales attention."""
         norm = self.self_attn_layer_norm
         heads = self.self_attn.project(self._enter(x, norm), packing, "qkv")
-        bias = packing.padding_bias if change.bias is None else packing.padding_bias + change.bias
-        attended, _ = self.self_attn(*heads, packing, bias, change.factors)
+        attended, _ = self.self_attn(*heads, packing, packing.padding_bias, score_weights)
         return self._feed_forward(self._leave(x, attended, norm))
 
 

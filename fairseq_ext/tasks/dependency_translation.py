@@ -11,9 +11,10 @@ from typing import Any
 from fairseq.tasks import register_task
 from torch import nn
 
+from fairseq_ext.criterions.supervised_head import SupervisedHead
 from fairseq_ext.data.trees import WithTrees, lay_out
 from fairseq_ext.errors import InputError
-from fairseq_ext.models.tree_reader import TreeReader
+from fairseq_ext.models.dependency_transformer import DependencyTransformer
 from fairseq_ext.parsing import sources
 from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationConfig,
@@ -25,15 +26,20 @@ from fairseq_ext.text.trees import TreeSource, links_file, parse_pieces
 
 @register_task("dependency_translation", dataclass=LowResourceTranslationConfig)
 class DependencyTranslationTask(LowResourceTranslationTask):
-    """Adds trees to batches for a `TreeReader`. Other models get its parent's batches."""
+    """Adds trees to its parent's batches, if the model or the criterion reads them."""
 
     supplies_trees = True
     _uses_trees = False
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> nn.Module:
         model = super().build_model(cfg, from_checkpoint)
-        self._uses_trees |= isinstance(model, TreeReader)
+        self._uses_trees |= isinstance(model, DependencyTransformer)
         return model
+
+    def build_criterion(self, cfg: Any) -> nn.Module:
+        criterion = super().build_criterion(cfg)
+        self._uses_trees |= isinstance(criterion, SupervisedHead)
+        return criterion
 
     def load_dataset(
         self, split: str, epoch: int = 1, combine: bool = False, **kwargs: Any

@@ -9,7 +9,6 @@ import torch
 
 from fairseq_ext.evaluation.report import HeatMap
 from fairseq_ext.formats.lines import read_lines
-from fairseq_ext.models.dependency_transformer import DependencyTransformer
 from fairseq_ext.tasks.loading import load_checkpoint
 
 _WANTED_CHARACTERS = 15  # in the reference, which all systems share
@@ -33,6 +32,6 @@ def attention_maps(name: str, checkpoint: Path, data: Path) -> Iterator[HeatMap]
         yield HeatMap(
             f"{name}: attention to the source", target, source, best["attention"].T.tolist()
         )
-    if isinstance(model, DependencyTransformer):
-        weights = model.encoder.tree_weights(sample["net_input"]["src_trees"])[0]
+    if (links := sample["net_input"].get("src_trees")) is not None:
+        weights = model.encoder.tree_weights(links)[0]
         yield HeatMap(f"{name}: the tree's weights, D", source, source, weights.tolist())

@@ -12,13 +12,13 @@ from scipy.sparse.csgraph import shortest_path
 from torch.testing import assert_close
 
 from fairseq_ext import InputError, dependency_weights
-from fairseq_ext.modules.dependency import Kinship, kinships
+from fairseq_ext.modules.dependency import head_mask
 from fairseq_ext.text.trees import piece_links
 
 CASES = json.loads((ROOT / "tests/cases/dependency-weights.json").read_text())
 SIZES = "--encoder-layers 2 --decoder-layers 1 --encoder-embed-dim 16 --encoder-ffn-embed-dim 24"
 MODEL = f"dependency_transformer {SIZES} --task dependency_translation"
-KINSHIP = f"kinship_transformer {SIZES} --task dependency_translation"
+SUPERVISED = f"lowres_transformer {SIZES} --task dependency_translation --criterion supervised_head"
 
 
 @pytest.fixture(scope="module")
@@ -70,15 +70,9 @@ def test_it_has_the_parameters_of_the_plain_transformer(with_trees):
     assert_close(dict(ours.named_parameters()), dict(plain.named_parameters()))
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [
-        f"{MODEL} --dependency-heads {heads} --dependency-layers 1,2 --parent-ignoring 0.5"
-        for heads in (1, 2, 3, 4)
-    ]
-    + [f"{KINSHIP} --encoder-attention-heads {heads}" for heads in (1, 4)],
-)
-def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees, flags, tmp_path):
+@pytest.mark.parametrize("heads", [1, 2, 3, 4])
+def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees, heads, tmp_path):
+    flags = f"{MODEL} --dependency-heads {heads} --dependency-layers 1,2 --parent-ignoring 0.5"
     task, model, *_ = build(with_trees, flags)
     torch.save(model.state_dict(), tmp_path / "weights.pt")
     alone = [model.eval()(**batch(task, [number])["net_input"])[0][0] for number in range(8)]
@@ -92,9 +86,8 @@ def test_output_ignores_batch_mates_and_padding_side_after_reloading(with_trees,
             assert_close(found[: len(alone[number])], alone[number])
 
 
-@pytest.mark.parametrize("flags", [MODEL, KINSHIP])
-def test_changing_the_tree_changes_the_output(with_trees, flags):
-    task, model, *_ = build(with_trees, flags)
+def test_changing_the_tree_changes_the_output(with_trees):
+    task, model, *_ = build(with_trees, MODEL)
     inputs = batch(task)["net_input"]
     flat = inputs | {"src_trees": torch.zeros_like(inputs["src_trees"])}
     assert (model.eval()(**inputs)[0] - model(**flat)[0]).abs().amax((1, 2)).min() > 1e-3
@@ -107,35 +100,6 @@ def test_ignoring_every_parent_gives_the_plain_transformer(with_trees):
     found = model.train()(**inputs)[0]
     del inputs["src_trees"]
     assert_close(found, plain.train()(**inputs)[0])
-
-
-def test_kinships_of_a_worked_example():
-    # "the old cat-s eat fish": "cats" has two pieces, and the sentence's end is a tree of its own.
-    links = torch.from_numpy(piece_links([3, 3, 4, 0, 4], [1, 1, 2, 1, 1]))
-    found = [
-        " ".join(Kinship(kind).name for kind in row) for row in kinships(links[None])[0].tolist()
-    ]
-    assert found == [
-        "SELF SIBLING HEAD HEAD GRANDPARENT OTHER OTHER",
-        "SIBLING SELF HEAD HEAD GRANDPARENT OTHER OTHER",
-        "CHILD CHILD SELF SELF HEAD SIBLING OTHER",
-        "CHILD CHILD SELF SELF HEAD SIBLING OTHER",
-        "GRANDCHILD GRANDCHILD CHILD CHILD HEAD CHILD OTHER",
-        "OTHER OTHER SIBLING SIBLING HEAD SELF OTHER",
-        "OTHER OTHER OTHER OTHER OTHER OTHER HEAD",
-    ]
-
-
-def test_kinship_biases_of_zero_give_the_plain_transformer_and_are_learnt(with_trees):
-    task, model, *_ = build(with_trees, KINSHIP)
-    plain = build(with_trees, f"lowres_transformer {SIZES}")[1]
-    biases = torch.nn.init.zeros_(model.encoder.kinship_biases)
-    inputs = batch(task)["net_input"]
-    found = model.eval()(**inputs)[0]
-    del inputs["src_trees"]
-    assert_close(found, plain.eval()(**inputs)[0])
-    found.square().sum().backward()
-    assert biases.shape == (2, 7, 2) and biases.grad.ne(0).all()
 
 
 @pytest.mark.parametrize(
@@ -153,6 +117,53 @@ def test_bad_flags_are_refused(with_trees, flags, message):
         build(with_trees, f"{MODEL} {flags}")
 
 
-def test_data_without_trees_is_refused(data):
+@pytest.mark.parametrize("flags", [MODEL, SUPERVISED])
+def test_data_without_trees_is_refused(data, flags):
     with pytest.raises(InputError, match="has no trees"):
-        build(data, MODEL)
+        build(data, flags)
+
+
+def test_the_heads_of_a_worked_example():
+    # "old cat-s eat fish": "cats" has two pieces, and the root and the end are their own heads.
+    links = torch.from_numpy(piece_links([2, 3, 0, 3], [1, 2, 1, 1]))
+    found = [row.nonzero().flatten().tolist() for row in head_mask(links[None])[0]]
+    assert found == [[1, 2], [3], [3], [3], [3], [5]]
+
+
+@pytest.mark.parametrize("flags", ["", "--left-pad-source", "--r-drop 1", "--encoder-layers 1"])
+def test_a_head_that_attends_evenly_has_the_loss_of_chance(with_trees, flags):
+    task, model, criterion, _ = build(with_trees, f"{SUPERVISED} --supervision 2 {flags}")
+    for weight in model.encoder.layers[0].self_attn.q_proj.parameters():
+        torch.nn.init.zeros_(weight)
+    expected = 0
+    for number in range(12):
+        (heads,) = head_mask(batch(task, [number])["net_input"]["src_trees"]).tolist()
+        expected -= 2 * sum(math.log(sum(row) / len(row)) for row in heads)
+    loss, _, log = criterion(model.train(), batch(task))
+    assert (loss - log["loss"]).item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_supervision_teaches_the_tree(with_trees):
+    task, model, criterion, _ = build(with_trees, SUPERVISED)
+    optimizer, tree_losses = torch.optim.Adam(model.parameters(), 0.02), []
+    for _ in range(60):
+        loss, _, log = criterion(model, batch(task, range(4)))
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        tree_losses.append((loss - log["loss"]).item())
+    assert tree_losses[-1] < tree_losses[0] / 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--task lowres_translation", "needs --task dependency_translation"),
+        ("--arch transformer", "needs --arch lowres_transformer"),
+        ("--supervision=-1", "at least 0"),
+    ],
+)
+def test_supervision_refuses_what_it_cannot_teach(with_trees, flags, message):
+    with pytest.raises(InputError, match=message):
+        task, model, criterion, _ = build(with_trees, f"{SUPERVISED} {flags}")
+        criterion(model, batch(task))

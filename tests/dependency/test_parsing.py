@@ -15,6 +15,7 @@ from fairseq_ext.cli.main import main
 from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.parsing import sources
 from fairseq_ext.parsing.mapping import learn_map
+from fairseq_ext.storage import check_folder
 
 THAI_TO_CHINESE = ["-s", "th", "-t", "zh", "--train"]
 
@@ -136,9 +137,14 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
     table = (out / "results.md").read_text()
     assert table.count(", p = ") == 10
-    assert "random trees" in table and "kinship biases" in table
+    assert "random trees" in table and "supervised head" in table
     report = (out / "report.html").read_text()
     assert (report.count("attention to the source"), report.count("weights, D")) == (6, 4)
+
+    checkpoint = out / "supervised/checkpoints/checkpoint_best.pt"
+    cli("export", checkpoint, "--data", out / "data", "--out", tmp_path / "supervised")
+    assert check_folder(tmp_path / "supervised", "model").model.engine == "ctranslate2"
+    assert not (tmp_path / "supervised/parser.safetensors").exists()
 
     checkpoint = out / "near/checkpoints/checkpoint_best.pt"
     cli("export", checkpoint, "--data", out / "data", "--lenpen=1.5", "--out", tmp_path / "model")

@@ -103,9 +103,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--percent", type=percentage, default=100, metavar="N", help="of the training pairs to keep"
     )
 
-    trees = parser.add_argument_group(
-        "dependency trees of the source, for the models that read them"
-    )
+    trees = parser.add_argument_group("dependency trees of the source, for dependency_translation")
     trees.add_argument("--conllu", type=Path, nargs="+", metavar="FILE", help="your own trees")
     parsers = trees.add_mutually_exclusive_group()
     parsers.add_argument("--parser", type=Path, help="from `fairseq-ext parser train`")
