@@ -134,7 +134,8 @@ def test_recipe_leaves_a_model_that_parses_raw_text(cli, parser, folder, tmp_pat
     out = tmp_path / "run"
     command = "fairseq-ext", "recipe", "dependency", *THAI_TO_CHINESE, folder / "corpus.tsv"
     options = "--parser", parser, "--out", out, "--updates", 150, "--merges", 30
-    run(*command, *options, "--", *TINY_TRANSFORMER, "--encoder-layers", 2, "--dependency-heads=3")
+    flags = "--encoder-layers=2", "--dependency-heads=3", "--supervision=0.2"
+    run(*command, *options, "--", *TINY_TRANSFORMER, *flags)
     table = (out / "results.md").read_text()
     assert table.count(", p = ") == 10
     assert "random trees" in table and "supervised head" in table

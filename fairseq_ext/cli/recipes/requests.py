@@ -75,7 +75,7 @@ class Requests:
             folder.check()
         except InputError as error:
             raise UsageError(str(error)) from None
-        self._runner = Runner(folder, self.processes, user)
+        self._runner, self._untaken = Runner(folder, self.processes, user), user
         for flag in user.repeated():
             print(f"{flag} is given twice after --, and fairseq takes the last.")
         encodings = [corpus.encoding] if isinstance(corpus.encoding, str) else corpus.encoding
@@ -99,9 +99,11 @@ class Requests:
                 raise UsageError(f"this recipe sets {name} itself")
 
     def take_flags(self, variable: str, *patterns: str) -> Variables:
-        taken, others = self._options.user_flags.split(
+        """Move the user's flags that match from `user_flags` to a variable of their own."""
+        taken, others = self._untaken.split(
             lambda name: any(fnmatchcase(name, pattern) for pattern in patterns)
         )
+        self._untaken = Flags(others)
         return {variable: taken, "user_flags": others}
 
     def read_flag(self, variable: str, flag: str, default: str) -> Variables:
