@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fairseq_ext.modules.regressor import RegressorNetwork
 
 _EXAMPLES_FOR_THRESHOLD = 500
+_ENOUGH_FOR_ONE_EPOCH = 14_000  # examples
 
 
 def write_svr(data: Path, out: Path, seed: int, tell: Callable[[str], None]) -> None:
@@ -33,7 +34,7 @@ def write_cross_encoder(
     out: Path,
     encoder: str,
     layers: int,
-    epochs: int,
+    epochs: int | None,
     seed: int,
     tell: Callable[[str], None],
 ) -> None:
@@ -43,6 +44,7 @@ def write_cross_encoder(
     valid = [
         e for e in examples.stored(data, "valid") if e.source and e.translation and e.post_edit
     ]
+    epochs = epochs or (2 if len(train) < _ENOUGH_FOR_ONE_EPOCH else 1)
     settings: dict[str, Any] = {}
     with _writing(data, out, "cross_encoder", settings) as folder:
         model = train_cross_encoder(train, encoder, layers, epochs, seed, tell)

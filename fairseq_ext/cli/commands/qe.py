@@ -59,7 +59,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--system", choices=["cross-encoder", "svr"], default="cross-encoder")
     train.add_argument("--encoder", default=DEFAULT_ENCODER, help="(default: %(default)s)")
     train.add_argument("--layers", type=positive, default=9, metavar="N", help="of it (default: 9)")
-    train.add_argument("--epochs", type=positive, default=1, metavar="N", help="(default: 1)")
+    train.add_argument(
+        "--epochs", type=positive, metavar="N", help="(default: 2, or 1 from 14,000 examples)"
+    )
     add_seed(train)
     train.set_defaults(run=_train)
 
