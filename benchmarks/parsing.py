@@ -1,7 +1,7 @@
 """Parsing speed against Stanza's parser on the same encoder, from given words, on one thread.
 
 Stanza's is trained here for a few steps, at its default size, as its speed hardly depends on
-its weights. It is timed without a tagger, and with its encoder in bf16 like ours.
+its weights. It is timed without a tagger, and with its encoder in bf16 if the CPU has that.
 """
 
 import time
@@ -17,6 +17,7 @@ from stanza.models import parser as stanza_training
 from fairseq_ext.cli.common import DEFAULT_ENCODER
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.formats.conllu import read_conllu
+from fairseq_ext.modules.precision import has_native_bf16
 from fairseq_ext.parsing.parser import Parser
 
 Parse = Callable[[list[list[str]]], object]
@@ -42,8 +43,9 @@ def stanza_parser(treebank: Path, lang: str, encoder: str, folder: Path) -> Pars
         download_method=None,
         allow_unknown_language=True,
     )
-    model = pipeline.processors["depparse"].trainer.model.bert_model
-    model.forward = torch.autocast("cpu")(model.bfloat16().forward)
+    if has_native_bf16(torch.device("cpu")):
+        model = pipeline.processors["depparse"].trainer.model.bert_model
+        model.forward = torch.autocast("cpu")(model.bfloat16().forward)
 
     def parse(sentences: list[list[str]]) -> object:
         words = [
