@@ -15,6 +15,7 @@ import torch
 from stanza.models import parser as stanza_training
 
 from fairseq_ext.cli.common import DEFAULT_ENCODER
+from fairseq_ext.compat.stanza import reading_old_checkpoints
 from fairseq_ext.evaluation.comparison import markdown_table
 from fairseq_ext.formats.conllu import read_conllu
 from fairseq_ext.modules.precision import has_native_bf16
@@ -66,7 +67,7 @@ def main() -> None:
     torch.set_num_threads(1)
     ours = Parser.load(args.parser, "cpu")
     sentences = [sentence.tree.words for sentence in read_conllu(args.treebank)]
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, reading_old_checkpoints():
         theirs = stanza_parser(args.treebank, ours.lang, args.encoder, Path(scratch))
     speeds = []
     for parse in (theirs, ours.parse):

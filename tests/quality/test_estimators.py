@@ -75,6 +75,10 @@ def test_every_system_learns_and_the_best_is_kept(out):
         assert (out / "model" / path.name).read_bytes() == path.read_bytes()
 
 
+def test_a_cross_encoder_trains_twice_over_a_small_set(out):
+    assert "epoch 2/2  100%" in (out / "cross-encoder/.stages/model.log").read_text()
+
+
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_one_score_a_line_whatever_the_batch(out, labelled, system, tmp_path):
     estimator = QualityEstimator.load(shutil.copytree(out / system / "model", tmp_path / "moved"))

@@ -228,6 +228,7 @@ def repaired(source, target, line, written):
         ("en", "zh", "Some 13.7 bn people.", "约{0}亿人。", "约137亿人。"),
         ("en", "zh", "Some 137 lakh people.", "约{0}人。", "约1370万人。"),
         ("en", "de", "Some 137 m people.", "Etwa {0} Millionen.", "Etwa 137 Millionen."),
+        ("en", "zh", "I'm number 137.", "我是第{0}万名。", "我是第137名。"),
         ("mn", "zh", "137 хүн.", "{0}万人。", "137人。"),
     ],
 )
