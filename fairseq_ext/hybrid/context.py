@@ -66,7 +66,8 @@ class Reader:
         """Read one sentence alone, so that nothing else can change the rounding of its scores."""
         tokens = torch.tensor(framed(numbered(self._source, sentence))[None])
         outputs = self.network(tokens, None if vectors is None else vectors[None])
-        words, orders, followers = (part[0] for part in outputs)
+        senses, orders, followers = (part[0] for part in outputs)
+        words = torch.nn.functional.linear(senses, *self.network.output_layer())
         jumps = followers.log_softmax(1)[:-1, 1:].double().contiguous().numpy()
         precedences = _precedences(orders[1:-1].softmax(2).numpy())
         return Reading(words[1:-1].softmax(1).numpy(), Order(jumps, precedences))

@@ -4,24 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import batched
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
+from torch.nn.functional import linear
 
 from fairseq_ext.errors import InputError, counted
 from fairseq_ext.hardware import keep_freed_memory
-from fairseq_ext.hybrid.context import AFTER, BEFORE, NEITHER, NOTHING, Reader, framed
+from fairseq_ext.hybrid.context import Reader, framed
 from fairseq_ext.hybrid.corpus import AlignedCorpus, pieces_of
 from fairseq_ext.hybrid.encoding import PieceEncoder
+from fairseq_ext.hybrid.labels import UNLABELLED, Labels, label
 from fairseq_ext.modules.context import ContextNetwork
 from fairseq_ext.modules.muon import Muon
 from fairseq_ext.modules.precision import default_device
-from fairseq_ext.phrase_based.compiled import Array
-from fairseq_ext.phrase_based.links import Links
-from fairseq_ext.phrase_based.search import REACH
+from fairseq_ext.modules.sampled_softmax import sampled
 from fairseq_ext.storage import writing_folder
 from fairseq_ext.text.codec import UNKNOWN
 
@@ -29,49 +28,8 @@ _BATCH_TOKENS = 800
 _RATE, _WARM_UP, _WEIGHT_DECAY = 0.01, 0.1, 0.1
 _DROPOUT, _WORD_DROPOUT = 0.3, 0.05
 _ORDERS_WEIGHT = 0.25  # Each token has `REACH` of them.
-_UNLABELLED = -1
+_OTHER_WORDS = 384  # in the softmax, besides those of the batch
 _SENTENCES_FOR_THE_MEAN = 3000
-
-
-class Labels[Values](NamedTuple):
-    """What to learn from a sentence with its two marks, or from a batch of such."""
-
-    tokens: Values
-    words: Values  # rows of (source place, target word)
-    orders: Values  # places × REACH
-    followers: Values
-
-
-def label(source: Array, target: Array, links: Links) -> Labels[Array]:
-    """Read a pair's labels from its links, of which it needs one or more."""
-    length = len(source) + 2
-    here, there = (np.array(links) + np.array([1, 0])).T
-    counts = np.bincount(here, minlength=length)
-    silent = np.flatnonzero(counts[1:-1] == 0) + 1
-    # A target word with no link belongs to the next that has one, or to the last source word.
-    loose = np.setdiff1d(np.arange(len(target)), there)
-    ranked = there.argsort(kind="stable")
-    owners = np.append(here[ranked], length - 2)[there[ranked].searchsorted(loose)]
-    words = np.column_stack(
-        [
-            np.concatenate([here, owners, silent]),
-            np.concatenate([target[there], target[loose], np.full(len(silent), NOTHING)]),
-        ]
-    )
-
-    places = np.where(counts, np.bincount(here, there, length) / counts.clip(min=1), np.nan)
-    later = sliding_window_view(np.append(places[1:], np.full(REACH, np.nan)), REACH)
-    orders = np.select([later > places[:, None], later < places[:, None]], [BEFORE, AFTER], NEITHER)
-    orders[np.add.outer(np.arange(length), np.arange(REACH)) >= length - 2] = _UNLABELLED
-    orders[0] = _UNLABELLED
-
-    # A source word with no link follows the word before it.
-    places[0], places[-1] = -1, np.inf
-    places = places[np.maximum.accumulate(np.arange(length) * ~np.isnan(places))]
-    sequence = places.argsort(kind="stable")
-    followers = np.full(length, _UNLABELLED)
-    followers[sequence[:-1]] = sequence[1:]
-    return Labels(framed(source), words, orders.astype(np.int8), followers)
 
 
 def train(corpus: AlignedCorpus, encoder: str | None, epochs: int, seed: int, out: Path) -> None:
@@ -99,9 +57,9 @@ def train(corpus: AlignedCorpus, encoder: str | None, epochs: int, seed: int, ou
         progress = update / (len(order) + 1)
         for group in optimizer.param_groups:
             group["lr"] = _RATE * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-        batch = Labels(*(part.to(device) for part in batches[number]))
+        tokens, *labels = (part.to(device) for part in batches[number])
         rows = torch.stack([vectors[n] for n in groups[number]]).to(device) if vectors else None
-        losses = _losses(network, batch, rows)
+        losses = _losses(network, tokens, rows, Labels(*labels))
         optimizer.zero_grad()
         losses.sum().backward()
         optimizer.step()
@@ -145,38 +103,32 @@ def _groups(corpus: AlignedCorpus, random: np.random.Generator) -> Iterator[Sequ
         yield from batched(group, max(_BATCH_TOKENS // (length + 2), 1), strict=False)
 
 
-def _batch(corpus: AlignedCorpus, numbers: Sequence[int]) -> Labels[Tensor]:
-    """Stack some sentences' labels. Those of the views go in the last dimension."""
-    sentences = [
-        [label(corpus.sources[n], corpus.targets[n], view[n]) for view in corpus.views]
-        for n in numbers
-    ]
-    parts = (
-        np.stack([views[0].tokens for views in sentences]),
-        np.concatenate(
-            [
-                one.words + np.array([row * len(one.tokens), 0])
-                for row, views in enumerate(sentences)
-                for one in views
-            ]
-        ),
-        np.stack([np.stack([one.orders for one in views], -1) for views in sentences]),
-        np.stack([np.stack([one.followers for one in views], -1) for views in sentences]),
-    )
-    return Labels(*map(torch.from_numpy, parts))
+def _batch(corpus: AlignedCorpus, numbers: Sequence[int]) -> list[Tensor]:
+    """Stack some sentences' tokens, and their labels with the views in the last dimension."""
+    tokens = np.stack([framed(corpus.sources[n]) for n in numbers])
+    targets = [corpus.targets[n] for n in numbers]
+    views = (label(tokens.shape[1], targets, [view[n] for n in numbers]) for view in corpus.views)
+    words, orders, followers = zip(*views, strict=True)
+    parts = tokens, np.concatenate(words), np.stack(orders, -1), np.stack(followers, -1)
+    return list(map(torch.from_numpy, parts))
 
 
-def _losses(network: ContextNetwork, batch: Labels[Tensor], vectors: Tensor | None) -> Tensor:
+def _losses(
+    network: ContextNetwork, tokens: Tensor, vectors: Tensor | None, labels: Labels[Tensor]
+) -> Tensor:
     """Return the cross-entropy of each output, averaged over the views."""
-    hidden = torch.rand_like(batch.tokens, dtype=torch.float) < _WORD_DROPOUT
-    words, orders, followers = network(batch.tokens.masked_fill(hidden, UNKNOWN), vectors)
+    hidden = torch.rand_like(tokens, dtype=torch.float) < _WORD_DROPOUT
+    places, targets = labels.words.unbind(1)
+    layer, targets = sampled(network.output_layer(), targets, _OTHER_WORDS)
+    senses, orders, followers = network(tokens.masked_fill(hidden, UNKNOWN), vectors)
+    words = linear(senses.flatten(0, 1), *layer)
     totals = [
-        words.flatten(0, 1).log_softmax(1)[batch.words.unbind(1)].sum(),
-        _log_likelihood(orders, batch.orders.long()) * _ORDERS_WEIGHT,
-        _log_likelihood(followers, batch.followers),
+        words.log_softmax(1)[places, targets].sum(),
+        _log_likelihood(orders, labels.orders.long()) * _ORDERS_WEIGHT,
+        _log_likelihood(followers, labels.followers),
     ]
-    return -torch.stack(totals) / _BATCH_TOKENS / batch.followers.size(-1)
+    return -torch.stack(totals) / _BATCH_TOKENS / labels.followers.size(-1)
 
 
 def _log_likelihood(logits: Tensor, labels: Tensor) -> Tensor:
-    return (logits.log_softmax(-1).gather(-1, labels.clamp(min=0)) * (labels != _UNLABELLED)).sum()
+    return (logits.log_softmax(-1).gather(-1, labels.clamp(min=0)) * (labels != UNLABELLED)).sum()

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from fairseq_ext.modules.dropout import Dropout
+from fairseq_ext.modules.sampled_softmax import OutputLayer
 
 _EMBEDDING, _STATE, _PAIR, _POINTER = 128, 96, 32, 48
 
@@ -57,19 +58,17 @@ class ContextNetwork(nn.Module):
     def forward(self, tokens: Tensor, vectors: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         """Read `batch × length` tokens with no padding, and any encoder's `vectors` for them.
 
-        Returns three sets of logits:
+        Returns three outputs for each token:
 
-        - `batch × length × target words`, for what each token is translated as;
-        - `batch × length × reach × 3`, for its coming before each of the next tokens in the
-          translation, or after, or neither (Tromble and Eisner, 2009);
-        - `batch × length × length`, for the token whose translation follows its own.
+        - `batch × length × C`, from which `output_layer` tells what it is translated as;
+        - `batch × length × reach × 3` logits, for its coming before each of the next tokens in
+          the translation, or after, or neither (Tromble and Eisner, 2009);
+        - `batch × length × length` logits, for the token whose translation follows its own.
         """
         inputs = outputs = self.dropout(self.embedding(tokens))
-        words = self.words.weight
         if self.pretrained:
             for_input, for_output = self.pretrained(vectors, self.dropout)
             inputs, outputs = inputs + for_input, outputs + for_output
-            words = words + self.pretrained.targets
         states = self.dropout(self.lstm(inputs)[0])
         sense, first, second, query, key, jumps = self.heads(states).split(self._sizes, 2)
 
@@ -80,8 +79,11 @@ class ContextNetwork(nn.Module):
         distances = (places - places[:, None]).clamp(-self.reach, self.reach) + self.reach
         followers = query @ key.mT / _POINTER**0.5
         followers = followers + jumps.gather(2, distances.expand_as(followers))
-        return (
-            nn.functional.linear(outputs + sense, words, self.words.bias),
-            self.orders(pairs),
-            followers,
-        )
+        return outputs + sense, self.orders(pairs), followers
+
+    def output_layer(self) -> OutputLayer:
+        """Return the layer that scores each target word as the translation of a token."""
+        weight = self.words.weight
+        if self.pretrained:
+            weight = weight + self.pretrained.targets
+        return OutputLayer(weight, self.words.bias)

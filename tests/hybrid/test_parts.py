@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fairseq_ext.hybrid.context import AFTER, BEFORE, NEITHER, NOTHING
-from fairseq_ext.hybrid.context_training import label
+from fairseq_ext.hybrid.labels import label
 from fairseq_ext.hybrid.tuning import tune
 from fairseq_ext.ngrams.mixture import fit_shares, mix
 from fairseq_ext.ngrams.model import NgramModel
@@ -10,10 +10,16 @@ from fairseq_ext.ngrams.model import NgramModel
 
 def test_labels_follow_the_links():
     # The first two words swap, the third has no translation, and target word 23 has no link.
-    labels = label(np.array([10, 11, 12, 13]), np.array([21, 20, 23, 24]), [(0, 1), (1, 0), (3, 3)])
+    labels = label(6, [np.array([21, 20, 23, 24])], [[(0, 1), (1, 0), (3, 3)]])
     assert sorted(labels.words.tolist()) == [[1, 20], [2, 21], [3, NOTHING], [4, 23], [4, 24]]
-    assert labels.orders[1, :4].tolist() == [AFTER, NEITHER, BEFORE, -1]
-    assert labels.followers.tolist() == [2, 4, 3, 1, 5, -1]
+    assert labels.orders[0, 1, :4].tolist() == [AFTER, NEITHER, BEFORE, -1]
+    assert labels.followers.tolist() == [[2, 4, 3, 1, 5, -1]]
+
+
+def test_a_last_word_with_no_link_stays_in_its_own_sentence():
+    labels = label(4, [np.array([20, 21]), np.array([22, 23])], [[(0, 0)], [(0, 1), (1, 0)]])
+    assert sorted(labels.words.tolist()) == [[1, 20], [2, NOTHING], [2, 21], [5, 23], [6, 22]]
+    assert labels.followers.tolist() == [[1, 2, 3, -1], [2, 3, 1, -1]]
 
 
 def test_tuning_finds_the_feature_that_marks_the_right_translation():
