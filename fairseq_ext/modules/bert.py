@@ -13,10 +13,14 @@ from fairseq_ext.modules.packing import Packing
 _USUAL = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
 
 
-def is_bert(settings: Mapping[str, Any]) -> bool:
-    """Whether `Int8Bert` computes the model that has these settings."""
-    is_usual = all(settings.get(name, value) == value for name, value in _USUAL.items())
-    return is_usual and settings.get("model_type") in ("bert", "roberta", "xlm-roberta")
+def is_bert(settings: Mapping[str, Any], weights: Mapping[str, Tensor]) -> bool:
+    """Whether `Int8Bert` computes the model that has these settings and weights."""
+    return (
+        settings.get("model_type") in ("bert", "roberta", "xlm-roberta")
+        and all(settings.get(name, value) == value for name, value in _USUAL.items())
+        and "layer_norm_eps" in settings
+        and "embeddings.LayerNorm.weight" in weights  # Under a head, the names have a prefix.
+    )
 
 
 class Int8Bert:

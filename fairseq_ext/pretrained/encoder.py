@@ -22,6 +22,7 @@ Words = list[list[int]]  # the encoder's pieces for each word
 Framed = tuple[list[int], list[int]]  # pieces, and the word that owns each
 
 _CONFIG, _TOKENIZER, _WEIGHTS = "encoder.json", "encoder.tokenizer.json", "encoder.safetensors"
+_PUBLISHED_FILES = "config.json", "tokenizer.json", "model.safetensors"
 _WIDTH_STEP = 8
 _MOST_PIECES_IN_A_WORD = 24
 _TYPICAL_TEXT = (
@@ -63,17 +64,39 @@ class PretrainedEncoder(nn.Module):
             return cls(model, _settings_of(model), tokenizer.backend_tokenizer)
 
     @classmethod
+    def fetch_frozen(cls, name: str, device: torch.device) -> Self:
+        """Like `fetch`, for an encoder that is neither trained nor saved. On an x86 CPU, one that
+        was published as a bare BERT or RoBERTa runs in int8, and starts without transformers."""
+        from fairseq_ext.pretrained import hub
+
+        folder = hub.fetch(name)
+        config, tokenizer, tensors = files = [folder / file for file in _PUBLISHED_FILES]
+        if has_int8_products(device) and all(map(Path.is_file, files)):
+            with loading(f"the encoder {name}"):
+                settings, weights = read_json(config), read_weights(tensors)
+                if is_bert(settings, weights):
+                    return cls._in_int8(settings, weights, Tokenizer.from_file(str(tokenizer)))
+        return cls.fetch(str(folder)).freeze(device)
+
+    @classmethod
     def load(cls, folder: Path, device: torch.device) -> Self:
         """Open a saved encoder, frozen. On an x86 CPU, a BERT or a RoBERTa runs in int8."""
         settings, weights = read_json(folder / _CONFIG), read_weights(folder / _WEIGHTS)
         with loading(what := f"the encoder in {folder}"):
             tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-            if has_int8_products(device) and is_bert(settings):
-                typical = tokenizer.encode(_TYPICAL_TEXT).ids[:_TYPICAL_PIECES]
-                return cls(Int8Bert(settings, weights, typical), settings, tokenizer)
+            if has_int8_products(device) and is_bert(settings, weights):
+                return cls._in_int8(settings, weights, tokenizer)
         with loading_quietly(what):
             model = _build(None, settings, state_dict=weights, dtype=torch.bfloat16)
             return cls(model, _settings_of(model), tokenizer).freeze(device)
+
+    @classmethod
+    def _in_int8(
+        cls, settings: dict[str, Any], weights: dict[str, Tensor], tokenizer: Tokenizer
+    ) -> Self:
+        tokenizer.no_padding()
+        typical = tokenizer.encode(_TYPICAL_TEXT).ids[:_TYPICAL_PIECES]
+        return cls(Int8Bert(settings, weights, typical), settings, tokenizer)
 
     def save(self, folder: Path) -> list[str]:
         """Write the encoder to a folder, and return the names of its files."""

@@ -16,7 +16,7 @@ _BATCH_PIECES = 1024
 
 class SentenceEncoder:
     def __init__(self, name_or_folder: str) -> None:
-        self._encoder = _PieceEncoder.fetch(name_or_folder).freeze(default_device())
+        self._encoder = _PieceEncoder.fetch_frozen(name_or_folder, default_device())
 
     def __call__(self, sentences: Sequence[str]) -> list[NDArray[np.int8]]:
         """For each sentence, `pieces × C` vectors. Only their directions mean anything."""

@@ -1,3 +1,5 @@
+import json
+import shutil
 import sys
 
 import pytest
@@ -8,6 +10,7 @@ from helpers import run
 from fairseq_ext.modules.bert import Int8Bert, is_bert
 from fairseq_ext.modules.int8 import Int8Linear, has_int8_products
 from fairseq_ext.pretrained.encoder import PretrainedEncoder
+from fairseq_ext.pretrained.sentence_vectors import SentenceEncoder
 
 CPU = torch.device("cpu")
 pytestmark = pytest.mark.skipif(not has_int8_products(CPU), reason="needs an x86 CPU")
@@ -49,7 +52,7 @@ def test_the_encoder_agrees_with_transformers(kind):
     tokens = torch.randint(4, 50, real.shape).masked_fill(~real, config.pad_token_id)
     expected = model(tokens, attention_mask=real, output_hidden_states=True).hidden_states
 
-    assert is_bert(config.to_dict())
+    assert is_bert(config.to_dict(), model.state_dict())
     ours = Int8Bert(config.to_dict(), model.state_dict(), list(range(4, 30)))
     for layer, found in zip([0, 1, -1], ours(tokens, real, [0, 1, -1]), strict=True):
         assert error(found[real], expected[layer][real]) < (0.04 if layer else 1e-5)
@@ -79,3 +82,28 @@ def test_an_encoder_of_another_kind_runs_on_transformers(encoder, tmp_path):
     framed = [fetched.frame(fetched.split(["wrong", "words"]))]
     found = PretrainedEncoder.load(tmp_path, CPU)(framed, [2])
     assert torch.equal(found, fetched(framed, [2]))
+
+
+def test_a_published_encoder_gives_its_sentence_vectors_without_transformers(encoder):
+    sentence = "she sees the red house"
+    pieces = transformers.AutoTokenizer.from_pretrained(encoder)(sentence).input_ids
+    model = transformers.AutoModel.from_pretrained(encoder).requires_grad_(False)
+    expected = model(torch.tensor([pieces])).last_hidden_state[0, 1:-1]
+    script = f"""
+import sys
+from fairseq_ext.pretrained.sentence_vectors import SentenceEncoder
+print(SentenceEncoder({str(encoder)!r})([{sentence!r}])[0].tolist())
+assert "transformers" not in sys.modules
+"""
+    found = torch.tensor(json.loads(run(sys.executable, "-c", script))).float()
+    assert torch.cosine_similarity(found, expected).min() > 0.999
+
+
+def test_an_encoder_that_was_published_under_a_head_is_read_too(encoder, tmp_path):
+    shutil.copytree(encoder, tmp_path, dirs_exist_ok=True)
+    transformers.AutoModelForMaskedLM.from_pretrained(encoder).save_pretrained(tmp_path)
+    found, expected = (
+        torch.tensor(SentenceEncoder(str(folder))(["the red house"])[0]).float()
+        for folder in (tmp_path, encoder)
+    )
+    assert torch.cosine_similarity(found, expected).min() > 0.999
