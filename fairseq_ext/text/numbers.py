@@ -111,9 +111,7 @@ class Numerals:
     def may_have_scale(self, text: str) -> bool:
         """Whether a text has a word that may be a scale, or has a script that we can't read."""
         is_readable = self.script and regex.search(rf"\p{{{self.script}}}", text)
-        # After a word, as in "I'm", it is no figure's scale.
-        is_doubtful = regex.search(rf"(?<!\p{{L}}[ '’]){self._doubtful_scale}", text)
-        return not is_readable or bool(is_doubtful) or self.has_scale(text)
+        return not is_readable or bool(self._doubtful_scale.search(text)) or self.has_scale(text)
 
     def spelt_out(self, text: str) -> Iterator[tuple[int, int]]:
         """Find large round numbers in words, such as `three million`."""
@@ -213,8 +211,9 @@ class Numerals:
         return self._any_of([word for word, value in self.words.items() if value >= 100])
 
     @cached_property
-    def _doubtful_scale(self) -> str:
-        return self._any_of(list(self.doubtful_scales))
+    def _doubtful_scale(self) -> regex.Pattern[str]:
+        # After a word, as in "I'm", it is no figure's scale.
+        return regex.compile(rf"(?<!\p{{L}}[ '’]){self._any_of(list(self.doubtful_scales))}")
 
     @cached_property
     def _any_scale(self) -> regex.Pattern[str]:
