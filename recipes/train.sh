@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Trains a translator for any language pair. It builds a small Transformer, whose width,
 # regularisation and length of training are chosen from the corpus, and unless the corpus is
-# large a phrase-based hybrid too. Whichever validates better is kept. The paper preset is
-# Transformer base.
+# large a phrase-based hybrid too. Whichever validates better is kept. If time is short, it builds
+# only the hybrid. The paper preset is Transformer base.
 #
 #   --minutes N.N           how long the recipe may take, instead of --epochs or --updates
 #   --systems hybrid|transformer...  which to build
@@ -22,11 +22,14 @@ at_most_one --both-ways --from
 at_most_one --both-ways --teacher
 [[ $preset == small || -z $minutes$from ]] || fail "--minutes and --from need the small preset"
 ! given --mono-source || [[ $teacher$both_ways ]] || fail "--mono-source needs a --teacher to translate it"
+needs_hybrid=""
 if given --dictionary || given --encoder; then
-  given --systems || systems=(hybrid transformer)
-  builds hybrid || fail "--dictionary and --encoder are for the hybrid, which --systems leaves out"
+  needs_hybrid=yes
+  ! given --systems || builds hybrid ||
+    fail "--dictionary and --encoder are for the hybrid, which --systems leaves out"
 fi
-! builds hybrid || [[ -z $from$teacher ]] || fail "--from and --teacher can't be used with a hybrid"
+! builds hybrid || needs_hybrid=yes
+[[ -z $needs_hybrid || -z $from$teacher ]] || fail "--from and --teacher can't be used with a hybrid"
 is_shaped=$epochs$updates${user_flags[*]}
 if given --seeds || [[ $preset == paper ]]; then is_shaped=yes; fi
 if given --systems && ! builds transformer && [[ $is_shaped ]]; then
@@ -115,32 +118,34 @@ if [[ $from ]]; then
   text=(--from "$from") planning+=(--from "$from") name=fine-tuned
 fi
 
-# 2. With --teacher, have it translate the corpus's sources and those of --mono-source.
-made=()
+# 2. Prepare the corpus: apart from $data, if pairs may be added to it. Unless the user has chosen
+# the systems or shaped the Transformer's run, choose those that suit the corpus and the time.
+data=$out/data real=$out/data reverse=$out/reverse made=() share=1
+given --systems || systems=(transformer)
+[[ -z $teacher ]] || real=$out/teacher/parallel
+if { given --mono || given --also; } && builds transformer; then real=$reverse/parallel share=0.5; fi
+prepare "$real" "${text[@]}"
+given --systems || [[ $from$teacher$is_shaped ]] || ask promising_systems systems "$real" $share
+[[ -z $needs_hybrid ]] || builds hybrid || systems+=(hybrid)
+
+# 3. With --teacher, have it translate the corpus's sources and those of --mono-source.
 if [[ $teacher ]]; then
-  real=$out/teacher/parallel sentences=$out/teacher/mono.txt
-  prepare "$real" "${text[@]}"
+  sentences=$out/teacher/mono.txt
   ask read_sentences "$sentences" "$real" teacher "$source_encoding" "${mono_source[@]}"
   ask translate "$out/teacher/pairs.jsonl" "$teacher" "$source_lang" "$target_lang" \
     $teacher_beam 0.5 "$sentences"
   made+=(--synthetic "$out/teacher/pairs.jsonl") planning+=(--distil)
 fi
 
-# 3. Read the text in the target language. For the Transformer, build the opposite direction and
+# 4. Read the text in the target language. For the Transformer, build the opposite direction and
 # back-translate it. On a small corpus a hybrid is more faithful at that, and far quicker to build.
-data=$out/data texts=()
-if given --systems && ! builds transformer; then
-  prepare "$data" "${text[@]}"
-  ask read_target_texts "$out/mono" "$data" "$target_encoding"
-elif given --mono || given --also; then
-  reverse=$out/reverse real=$out/reverse/parallel
-  prepare "$real" "${text[@]}"
-  ask read_target_texts "$out/mono" "$real" "$target_encoding"
+ask read_target_texts "$out/mono" "$real" "$target_encoding"
+if ((${#texts[@]})) && builds transformer; then
   stage "$preprocess/corpus.sh" -s "$target_lang" -t "$source_lang" --copy \
     --max-length 1000 --max-ratio inf --no-alignment-check \
     --train "$real/train" --valid "$real/valid" --test "$real/test" --out "$reverse/data"
-  ask suits_hybrid "$reverse/data" 0.25
-  if [[ $is_small ]]; then
+  ask promising_systems promising "$reverse/data" 0.3
+  if [[ ${promising[0]} == hybrid ]]; then
     hybrid "$reverse/data" "$reverse" 0.1
   else
     plan "$reverse/data" "$reverse" --share 0.3
@@ -152,8 +157,9 @@ elif given --mono || given --also; then
     $beam 0.15 "${texts[@]}"
   made+=(--synthetic "$reverse/pairs.jsonl")
 fi
+[[ $real == "$data" ]] || prepare "$data" "${text[@]}" "${made[@]}"
 
-# 4. With --from, train that model instead of a new one. The planner adds the shape of one of ours,
+# 5. With --from, train that model instead of a new one. The planner adds the shape of one of ours,
 # and the rate, dropout, label smoothing and rehearsal.
 if [[ $from ]]; then
   transformer=(
@@ -167,18 +173,9 @@ if [[ $from ]]; then
   fi
 fi
 
-# 5. Prepare the corpus. Unless the user has shaped the Transformer's run, a small one gets both.
-prepare "$data" "${text[@]}" "${made[@]}"
-if ((${#systems[@]} == 0)); then
-  systems=(transformer)
-  if ((${#made[@]})); then most=0.55; else most=0.85; fi
-  ask suits_hybrid "$data" $most
-  [[ -z $is_small || $from$teacher$is_shaped ]] || systems+=(hybrid)
-fi
-
 # 6. Build the hybrid.
 if builds hybrid; then
-  if builds transformer; then share=0.3; else share=0.9; fi
+  if ((${#made[@]})); then share=0.3; elif builds transformer; then share=0.5; else share=0.9; fi
   hybrid "$data" "$out/hybrid" $share "$encoder" \
     --mono "${texts[@]}" --dictionary "${dictionary[@]}"
   add_rival hybrid "$data" "$out/hybrid/model"

@@ -2,7 +2,7 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +56,11 @@ class TuningPlanner:
             usual = round(min(max(scale / schedule.tokens**0.5, _FEWEST_EPOCHS), _MOST_EPOCHS))
         return self._flags(schedule.length(usual, epochs, updates))
 
-    def within(self, affordable: Callable[[tuple[str, ...]], int]) -> list[str]:
+    def within(self, affordable: Callable[[Sequence[str]], int]) -> list[str]:
         """Plan the usual run, or as much of it as there is time for."""
         usual = self.lasting()
         most = Flags(usual).get("--max-update", int, 0)
-        return self._flags(min(affordable(tuple(usual)), most))
+        return self._flags(min(affordable(usual), most))
 
     def _flags(self, updates: int) -> list[str]:
         # The best checkpoint on other text would be one that hasn't learnt the corrections.

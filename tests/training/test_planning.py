@@ -1,4 +1,5 @@
 import itertools
+import math
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from fairseq_ext.tasks.lowres_translation import (
     LowResourceTranslationTask,
 )
 from fairseq_ext.training import schedule
-from fairseq_ext.training.budget import Budget, hybrid_effort, hybrid_fits, updates_per_second
+from fairseq_ext.training.budget import Budget, hybrid_effort, promising_systems, updates_per_second
 from fairseq_ext.training.flags import Flags
 from fairseq_ext.training.planner import Planner
 from fairseq_ext.training.schedule import Schedule
@@ -106,7 +107,16 @@ def test_a_budget_buys_r_drop_only_with_enough_epochs(data, flags, afforded, r_d
 
     planned = Planner(data, Flags(flags.split())).within(affordable)
     assert f"--max-update={Schedule(data).updates_in(epochs)}" in planned
-    assert ("--r-drop=3" in planned) == bool(r_drop)
+    assert ("--r-drop=3" in planned) == bool(r_drop) != ("--sampled-words=512" in planned)
+
+
+@pytest.mark.parametrize(
+    ("flags", "on_gpu"),
+    [("--criterion cross_entropy", False), ("--sampled-words 0", False), ("", True)],
+)
+def test_a_budget_samples_the_softmax_only_where_it_can_and_should(data, flags, on_gpu):
+    planned = Planner(data, Flags(flags.split()), on_gpu=on_gpu).within(lambda _: 10)
+    assert "--sampled-words" not in settings(planned)
 
 
 @pytest.mark.parametrize(
@@ -152,17 +162,31 @@ def test_a_hybrid_does_less_in_less_time_but_never_nothing():
 
 
 @pytest.mark.parametrize(
-    ("tokens", "minutes", "fits"),
+    ("tokens", "minutes", "systems"),
     [
-        (400_000, 3, True),
-        (3_000_000, 3, False),
-        (3_000_000, 20, True),
-        (3_000_000, 100, False),
-        (9_000_000, 60, False),
+        (400_000, 1, "hybrid"),
+        (400_000, 10, "hybrid"),
+        (400_000, 15, "hybrid transformer"),
+        (400_000, math.inf, "hybrid transformer"),
+        (3_000_000, 3, "hybrid"),
+        (3_000_000, 40, "hybrid"),
+        (3_000_000, 100, "transformer"),
+        (9_000_000, 60, "transformer"),
     ],
 )
-def test_a_hybrid_is_left_out_if_it_would_overrun_or_lose(tokens, minutes, fits):
-    assert hybrid_fits(tokens, 60 * minutes) == fits
+def test_a_system_that_would_lose_is_left_out(tokens, minutes, systems):
+    assert promising_systems(tokens, 60 * minutes) == systems.split()
+
+
+def test_a_model_that_has_no_time_to_repay_its_cost_gets_no_trial(data):
+    tried = set()
+
+    def affordable(flags):
+        tried.add(tuple(flags))
+        return Schedule(data).updates_in(5)
+
+    Planner(data, Flags([])).within(affordable)
+    assert len(tried) == 1
 
 
 def test_a_short_budget_validates_less_often(data):

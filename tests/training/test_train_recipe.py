@@ -8,6 +8,7 @@ import sample
 from helpers import TINY_TRANSFORMER, lines, recipe, write
 
 from fairseq_ext import Translator
+from fairseq_ext.storage import check_folder
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.comparing import AgainstHybrid
 from fairseq_ext.training.synthetic import read_sentences, translate_into_pairs
@@ -69,6 +70,17 @@ def test_another_scheduler_and_criterion_train_for_the_epochs_asked(tmp_path):
     assert re.findall(r"begin training epoch (\d+)", log)[-1] == "9"
     (each,) = set(re.findall(r"grouped total_num_itrs = (\d+)", log))
     assert f"--max-update={9 * int(each)}" in lines(tmp_path / "flags.txt")
+
+
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_run_too_short_for_a_transformer_builds_only_the_hybrid(tmp_path, has_text):
+    pairs, out = list(sample.corpus(500)), tmp_path / "out"
+    corpus = write(tmp_path / "c.tsv", map("\t".join, pairs[:300]))
+    mono = ["--mono", write(tmp_path / "mono.txt", (zh for _, zh in pairs))] * has_text
+    output = recipe("train", corpus, out, "--minutes=0.001", "--cpu", *mono)
+    assert "This will overrun --minutes" in output
+    assert check_folder(out / "model", "model").model.engine == "hybrid"
+    assert not (out / "checkpoints").exists() and not (out / "reverse/model").exists()
 
 
 def test_a_hybrid_that_validates_better_is_the_model(tmp_path):

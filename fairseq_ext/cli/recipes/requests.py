@@ -15,7 +15,12 @@ from fairseq_ext.cli.recipes.texts import read_dictionaries, read_sentences, rea
 from fairseq_ext.corpus.report import Report
 from fairseq_ext.errors import InputError
 from fairseq_ext.storage import MANIFEST, check_folder
-from fairseq_ext.training.budget import hybrid_effort, hybrid_fits
+from fairseq_ext.training.budget import (
+    hybrid_effort,
+    promising_systems,
+    quickest_hybrid,
+    transformer_pace,
+)
 from fairseq_ext.training.execution.folder import RunFolder
 from fairseq_ext.training.execution.inputs import inputs_of_program, named_inputs
 from fairseq_ext.training.execution.processes import Processes
@@ -146,14 +151,19 @@ class Requests:
         self._runner.run(f"Planning {out}", stage, job, imports_fairseq=True)
         return {"planned": out.read_text("utf-8").splitlines()}
 
-    def suits_hybrid(self, data: str, share: str) -> Variables:
-        """Set `is_small` to something if a hybrid can be built in this share of `--minutes`."""
-        fits = hybrid_fits(count_tokens(Path(data), "train"), float(share) * self._seconds)
-        return {"is_small": ["yes" * fits]}
+    def promising_systems(self, variable: str, data: str, share: str) -> Variables:
+        """Set a variable to the systems that are worth building in this share of `--minutes`."""
+        seconds = float(share) * self._seconds
+        if math.isfinite(seconds):
+            self.processes.import_fairseq()
+            seconds *= self.processes.result_of(transformer_pace)
+        return {variable: promising_systems(count_tokens(Path(data), "train"), seconds)}
 
     def hybrid_effort(self, data: str, share: str, encoder: str) -> Variables:
         """Set `views`, `samplers`, `passes` and `rounds` for this share of `--minutes`."""
         train, valid = (count_tokens(Path(data), split) for split in ("train", "valid"))
+        if (least := quickest_hybrid(train, valid)) > self._seconds:
+            print(f"This will overrun --minutes: the quickest hybrid takes {least / 60:.1f}.")
         effort = hybrid_effort(train, valid, float(share) * self._seconds, bool(encoder))
         return {
             name: [str(n)]
