@@ -1,6 +1,7 @@
 """The CPU time that `recipe train` needs to reach the best BLEU of stock fairseq, on one core.
 
-usage: time_to_stock.py OUT -s L -t L --train P... --valid P... --test P...
+usage: time_to_stock.py OUT [--minutes N...] [--systems NAME] -s L -t L --train P... --valid P...
+                        --test P...
 
 Stock fairseq trains until its validation BLEU has not risen for five epochs. Its time is that of
 its updates up to the best epoch, and no more. Ours is that of the whole recipe, whose `--minutes`
@@ -9,7 +10,7 @@ rise until its test BLEU is as high. An interrupted run goes on where it stopped
 
 import os
 import shutil
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 from measure import measure
@@ -21,7 +22,7 @@ from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.fairseq_output import read_history
 
-_MINUTES = (1, 2, 4, 6, 8, 12, 16, 24, 32)
+_MINUTES = (1, 2, 4, 8, 12, 16, 24, 32, 48)
 _UNTIL_CONVERGED = (
     *("--dropout=0.2", "--patience=5", "--max-tokens-valid=4096"),
     *("--eval-bleu", "--eval-bleu-remove-bpe", '--eval-bleu-args={"beam": 4, "lenpen": 1.5}'),
@@ -44,21 +45,24 @@ def train_stock(out: Path, corpus: list[str]) -> tuple[str, float]:
     return f"stock, {len(epochs)} epochs", sum(entry.figures["train_wall"] for entry in epochs)
 
 
-def train_ours(out: Path, corpus: list[str], minutes: int) -> float:
+def train_ours(out: Path, options: list[str]) -> float:
     """Return the CPU seconds of the whole recipe."""
     timing = out / "seconds.json"
     if not timing.exists():
         shutil.rmtree(out, ignore_errors=True)
-        run = measure(
-            ["fairseq-ext", "recipe", "train", *corpus, f"--minutes={minutes}", "--out", out]
-        )
+        run = measure(["fairseq-ext", "recipe", "train", *options, "--out", out])
         write_json(timing, run.cpu_seconds)
     return read_json(timing)
 
 
 def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
-    out, corpus = Path(sys.argv[1]), sys.argv[2:]
+    parser = ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--minutes", type=int, nargs="+", default=_MINUTES)
+    parser.add_argument("--systems")
+    args, corpus = parser.parse_known_args()
+    out = args.out
     name, stock_seconds = train_stock(out / "stock", corpus)
     codec = TextCodec.load(out / "stock/data")
     sources, references = (
@@ -70,10 +74,11 @@ def main() -> None:
         return list(map(codec.target.rules.normalize, found))
 
     systems, seconds = [(name, translations(out / "stock"))], [stock_seconds]
-    for minutes in _MINUTES:
-        run = out / f"ours-{minutes}"
-        seconds.append(train_ours(run, corpus, minutes))
-        systems.append((f"--minutes {minutes}", translations(run)))
+    for minutes in args.minutes:
+        options = ["--minutes", str(minutes), *["--systems", args.systems] * bool(args.systems)]
+        run = out / "-".join(["ours", *options[1::2]])
+        seconds.append(train_ours(run, corpus + options))
+        systems.append((" ".join(options), translations(run)))
         scored = compare(codec.target.language, references, systems, ["bleu"]).systems
         if scored[-1].scores["BLEU"].score >= scored[0].scores["BLEU"].score:
             break
