@@ -17,7 +17,6 @@ from fairseq_ext.compat.fairseq import stopping_at_features
 from fairseq_ext.errors import InputError
 from fairseq_ext.modules.cross_entropy import linear_cross_entropy
 from fairseq_ext.modules.products import Linear
-from fairseq_ext.modules.sampled_softmax import OutputLayer, sampled
 
 
 @dataclass
@@ -25,10 +24,6 @@ class FusedCrossEntropyConfig(LabelSmoothedCrossEntropyCriterionConfig):
     r_drop: float = field(
         default=0.0,
         metadata={"help": "run each batch twice, and make the runs agree with this weight"},
-    )
-    sampled_words: int = field(
-        default=0,
-        metadata={"help": "train on a batch's own target words and so many others (0: on all)"},
     )
 
 
@@ -50,10 +45,9 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         ignore_prefix_size: int = 0,
         report_accuracy: bool = False,
         r_drop: float = 0.0,
-        sampled_words: int = 0,
     ) -> None:
         super().__init__(task, sentence_avg, label_smoothing, ignore_prefix_size, report_accuracy)
-        self._r_drop, self._sampled_words = r_drop, sampled_words
+        self._r_drop = r_drop
 
     def forward(
         self, model: Any, sample: dict[str, Any], reduce: bool = True
@@ -74,13 +68,10 @@ class FusedCrossEntropy(LabelSmoothedCrossEntropyCriterion):
         real = target != self.padding_idx
         rows = torch.arange(runs * target.numel(), device=target.device)
         rows = rows.view(len(target), runs, -1).transpose(1, 2)[real].flatten()
-        words = target[real]
-        if self._sampled_words and model.training:
-            output_layer, words = sampled(OutputLayer(*output_layer), words, self._sampled_words)
         losses = linear_cross_entropy(
             features.flatten(0, 1).index_select(0, rows),
             *output_layer,
-            words.repeat_interleave(runs),
+            target[real].repeat_interleave(runs),
             self.eps,
             r_drop,
         )

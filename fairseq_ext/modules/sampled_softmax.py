@@ -11,7 +11,7 @@ from fairseq_ext.modules.precision import round_up
 
 class OutputLayer(NamedTuple):
     weight: Tensor
-    bias: Tensor | None
+    bias: Tensor
 
 
 def sampled(layer: OutputLayer, targets: Tensor, others: int) -> tuple[OutputLayer, Tensor]:
@@ -30,7 +30,6 @@ def sampled(layer: OutputLayer, targets: Tensor, others: int) -> tuple[OutputLay
     keys, ranked = keys.topk(kept - len(wanted) + 1, largest=False)
     drawn, threshold = ranked[:-1], keys[-1]
     chances = (odds[drawn] * threshold).clamp(max=1)
-    words, bias = torch.cat([wanted, drawn]), pad(-chances.log(), (len(wanted), 0))
-    if layer.bias is not None:
-        bias = bias + layer.bias[words]
+    words = torch.cat([wanted, drawn])
+    bias = layer.bias[words] - pad(chances.log(), (len(wanted), 0))
     return OutputLayer(layer.weight.index_select(0, words), bias), renumbered

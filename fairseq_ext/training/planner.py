@@ -27,7 +27,6 @@ _LARGE_CORPUS = 2_000_000  # tokens
 _TOKENS_TO_REPAY_WIDTH, _TOKENS_TO_REPAY_MORE_WIDTH = 7_000_000, 20_000_000
 _EPOCHS_TO_REPAY_R_DROP = 8
 _FEWEST_EPOCHS, _MOST_EPOCHS = 5, 60
-_SAMPLED_WORDS = 512
 _TRAINED_TOKENS_FOR_EACH_VALIDATED = 25
 
 
@@ -49,9 +48,8 @@ class Planner:
             fitting = (size for size in (_WIDE, _MEDIUM) if width >= size["encoder_embed_dim"])
             self._size = next(fitting, _NARROW)
         self._r_drop = bool(user.get("--r-drop", float, 0.0)) if "--r-drop" in user else None
-        self._may_sample = not on_gpu
         if user.get("--criterion", str, "fused_cross_entropy") != "fused_cross_entropy":
-            self._r_drop = self._may_sample = False
+            self._r_drop = False
 
     def lasting(self, epochs: int | None = None, updates: int | None = None) -> list[str]:
         """Plan a run of a given length. By default, a smaller corpus gets more epochs."""
@@ -68,7 +66,7 @@ class Planner:
         `affordable` says how many updates there is time for, given a model's flags.
         """
         tokens, most = self._schedule.tokens, self._schedule.length(_MOST_EPOCHS, None, None)
-        at_best = min(affordable(self._hurried(*self._allowed(_NARROW, False), most)), most)
+        at_best = min(affordable(self._flags(*self._allowed(_NARROW, False), most)), most)
         some, more = _TOKENS_TO_REPAY_WIDTH, _TOKENS_TO_REPAY_MORE_WIDTH
         choices = [(_WIDE, True, some), (_NARROW, True, 0)]
         if tokens >= _LARGE_CORPUS:
@@ -80,26 +78,17 @@ class Planner:
                 0 if self._size else to_repay / tokens,
             )
             if needed <= self._schedule.epochs_in(at_best):
-                updates = min(affordable(self._hurried(size, r_drop, most)), most)
+                updates = min(affordable(self._flags(size, r_drop, most)), most)
                 if self._schedule.epochs_in(updates) >= needed:
                     break
         # A budget leaves validation a fixed share of the time, so a large set gets fewer turns.
         trained = self._schedule.epochs_in(updates) * tokens
         turns = int(trained / self._valid_tokens / _TRAINED_TOKENS_FOR_EACH_VALIDATED)
-        return self._hurried(size, r_drop, updates, min(max(turns, 1), VALIDATIONS))
+        return self._flags(size, r_drop, updates, min(max(turns, 1), VALIDATIONS))
 
     def _allowed(self, size: Settings, r_drop: bool) -> tuple[Settings, bool]:
         """Replace our choice of size and of R-Drop by the user's, where they have made one."""
         return self._size or size, r_drop if self._r_drop is None else self._r_drop
-
-    def _hurried(
-        self, size: Settings, r_drop: bool, updates: int, validations: int = VALIDATIONS
-    ) -> list[str]:
-        """Like `_flags`, but the cheapest model samples its softmax: each update then teaches a
-        little less, and there is time for many more."""
-        samples = self._may_sample and size is _NARROW and not r_drop
-        sampling = as_flags({"sampled_words": samples and _SAMPLED_WORDS}, self._user)
-        return [*sampling, *self._flags(size, r_drop, updates, validations)]
 
     def _flags(
         self, size: Settings, r_drop: bool, updates: int, validations: int = VALIDATIONS

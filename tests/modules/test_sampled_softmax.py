@@ -7,11 +7,10 @@ from fairseq_ext.modules.sampled_softmax import OutputLayer, sampled
 TARGETS = torch.tensor([700, 3, 3, 41, 999])
 
 
-@pytest.fixture(params=["with a bias", "without"])
-def layer(request):
+@pytest.fixture
+def layer():
     torch.manual_seed(1)
-    bias = torch.randn(1000) if request.param == "with a bias" else None
-    return OutputLayer(torch.randn(1000, 8) / 3, bias)
+    return OutputLayer(torch.randn(1000, 8) / 3, torch.randn(1000))
 
 
 def test_targets_keep_their_scores(layer):

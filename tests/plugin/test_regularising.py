@@ -35,17 +35,6 @@ def test_without_dropout_r_drop_changes_nothing(data):
     assert_close(*gradients)
 
 
-def test_sampled_words_spare_the_others_in_training_but_not_in_validation(data):
-    losses, untouched = [], []
-    for flags in (TINY, f"{TINY} --sampled-words 1"):
-        task, model, criterion, _ = build(data, flags)
-        criterion(model.train(), batch(task, range(2)))[0].backward()
-        untouched.append(int((model.decoder.output_projection.weight.grad == 0).all(1).sum()))
-        losses.append(criterion(model.eval(), batch(task))[0])
-    assert untouched[0] == 0 < untouched[1]
-    assert_close(*losses)
-
-
 @pytest.mark.parametrize(
     ("architecture", "matrices"),
     [

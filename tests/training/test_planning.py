@@ -107,16 +107,7 @@ def test_a_budget_buys_r_drop_only_with_enough_epochs(data, flags, afforded, r_d
 
     planned = Planner(data, Flags(flags.split())).within(affordable)
     assert f"--max-update={Schedule(data).updates_in(epochs)}" in planned
-    assert ("--r-drop=3" in planned) == bool(r_drop) != ("--sampled-words=512" in planned)
-
-
-@pytest.mark.parametrize(
-    ("flags", "on_gpu"),
-    [("--criterion cross_entropy", False), ("--sampled-words 0", False), ("", True)],
-)
-def test_a_budget_samples_the_softmax_only_where_it_can_and_should(data, flags, on_gpu):
-    planned = Planner(data, Flags(flags.split()), on_gpu=on_gpu).within(lambda _: 10)
-    assert "--sampled-words" not in settings(planned)
+    assert ("--r-drop=3" in planned) == bool(r_drop)
 
 
 @pytest.mark.parametrize(
