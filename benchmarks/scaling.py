@@ -104,16 +104,21 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="English to Chinese, from `recipe train`")
     parser.add_argument("parser", type=Path)
     parser.add_argument("estimator", type=Path, help="a cross-encoder")
+    parser.add_argument(
+        "--only", nargs="+", choices=_COMMANDS, default=_COMMANDS, metavar="NAME",
+        help="the commands to run, with any that write their input",
+    )  # fmt: skip
     args = parser.parse_args()
+    commands = {name: line for name, line in _COMMANDS.items() if name in args.only}
     sides = read_aligned([Path(f"{args.corpus}.{code}") for code in ("en", "zh")])
     os.environ["OMP_NUM_THREADS"] = "1"
     resource.setrlimit(resource.RLIMIT_DATA, (_CAP, _CAP))
 
-    rows = {name: [name, f"{_USUAL[line.split()[0]]:,}"] for name, line in _COMMANDS.items()}
+    rows = {name: [name, f"{_USUAL[line.split()[0]]:,}"] for name, line in commands.items()}
     for scale in _SCALES:
         with TemporaryDirectory() as scratch:
             write_inputs(sides, scale, Path(scratch))
-            for name, line in _COMMANDS.items():
+            for name, line in commands.items():
                 command = shell_line(line.partition(" ")[2], args)
                 run = measure(["sh", "-c", f'cd "$0" && {command}', scratch])
                 rows[name].append(f"{run.seconds:.1f}")
