@@ -1,7 +1,6 @@
 """The CPU time that `recipe train` needs to reach the best BLEU of stock fairseq, on one core.
 
-usage: time_to_stock.py OUT [--minutes N...] [--systems NAME] -s L -t L --train P... --valid P...
-                        --test P...
+usage: time_to_stock.py OUT [--minutes N...] -s L -t L --train P... --valid P... --test P...
 
 Stock fairseq trains until its validation BLEU has not risen for five epochs. Its time is that of
 its updates up to the best epoch, and no more. Ours is that of the whole recipe, whose `--minutes`
@@ -22,7 +21,7 @@ from fairseq_ext.storage import read_json, write_json
 from fairseq_ext.text.codec import TextCodec
 from fairseq_ext.training.fairseq_output import read_history
 
-_MINUTES = (1, 2, 4, 8, 12, 16, 24, 32, 48)
+_MINUTES = (1, 2, 4, 8, 12, 16, 24, 32)
 _UNTIL_CONVERGED = (
     *("--dropout=0.2", "--patience=5", "--max-tokens-valid=4096"),
     *("--eval-bleu", "--eval-bleu-remove-bpe", '--eval-bleu-args={"beam": 4, "lenpen": 1.5}'),
@@ -45,12 +44,14 @@ def train_stock(out: Path, corpus: list[str]) -> tuple[str, float]:
     return f"stock, {len(epochs)} epochs", sum(entry.figures["train_wall"] for entry in epochs)
 
 
-def train_ours(out: Path, options: list[str]) -> float:
+def train_ours(out: Path, corpus: list[str], minutes: int) -> float:
     """Return the CPU seconds of the whole recipe."""
     timing = out / "seconds.json"
     if not timing.exists():
         shutil.rmtree(out, ignore_errors=True)
-        run = measure(["fairseq-ext", "recipe", "train", *options, "--out", out])
+        run = measure(
+            ["fairseq-ext", "recipe", "train", *corpus, f"--minutes={minutes}", "--out", out]
+        )
         write_json(timing, run.cpu_seconds)
     return read_json(timing)
 
@@ -60,7 +61,6 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=int, nargs="+", default=_MINUTES)
-    parser.add_argument("--systems")
     args, corpus = parser.parse_known_args()
     out = args.out
     name, stock_seconds = train_stock(out / "stock", corpus)
@@ -75,10 +75,9 @@ def main() -> None:
 
     systems, seconds = [(name, translations(out / "stock"))], [stock_seconds]
     for minutes in args.minutes:
-        options = ["--minutes", str(minutes), *["--systems", args.systems] * bool(args.systems)]
-        run = out / "-".join(["ours", *options[1::2]])
-        seconds.append(train_ours(run, corpus + options))
-        systems.append((" ".join(options), translations(run)))
+        run = out / f"ours-{minutes}"
+        seconds.append(train_ours(run, corpus, minutes))
+        systems.append((f"--minutes {minutes}", translations(run)))
         scored = compare(codec.target.language, references, systems, ["bleu"]).systems
         if scored[-1].scores["BLEU"].score >= scored[0].scores["BLEU"].score:
             break

@@ -23,7 +23,7 @@ _MOST_HYBRID_TOKENS = 4_000_000
 #: On a larger corpus a Transformer that has enough time is better. Validation would hide that,
 #: since the hybrid is tuned on its set.
 _SMALL_CORPUS = 1_500_000
-#: A Transformer has enough time if one core has a second for so many tokens: about five epochs.
+#: A Transformer has enough time if one core has a second for so many tokens: about four epochs.
 _TOKENS_FOR_EACH_SECOND = 1000
 _GAIN_FROM_BF16 = 3
 _MOST_ALIGNED_TOKENS = 8_000_000  # in all the views together

@@ -163,7 +163,7 @@ class Requests:
         """Set `views`, `samplers`, `passes` and `rounds` for this share of `--minutes`."""
         train, valid = (count_tokens(Path(data), split) for split in ("train", "valid"))
         if (least := quickest_hybrid(train, valid)) > self._seconds:
-            print(f"This will overrun --minutes: the quickest hybrid takes {least / 60:.1f}.")
+            print(f"This will overrun --minutes: a hybrid needs about {least / 60:.1f} minutes.")
         effort = hybrid_effort(train, valid, float(share) * self._seconds, bool(encoder))
         return {
             name: [str(n)]
