@@ -1,4 +1,4 @@
-"""Sampled softmax (Jean et al., 2015): a batch trains on only a part of the vocabulary."""
+"""Sampled softmax: a batch trains on only a part of the vocabulary."""
 
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ class OutputLayer(NamedTuple):
 def sampled(layer: OutputLayer, targets: Tensor, others: int) -> tuple[OutputLayer, Tensor]:
     """Cut a layer down to the rows of `targets` and of some `others`, and renumber the targets.
 
-    Dictionaries begin with their commonest words, so early rows are drawn more often. Each gets
-    a bias for its chance (Duffield et al., 2007), so the softmax's denominator is right on average.
+    Dictionaries begin with their commonest words, so priority sampling favours early rows. Each
+    gets a bias for its chance, so the softmax's denominator is right on average.
     """
     size = len(layer.weight)
     wanted, renumbered = targets.unique(return_inverse=True)
